@@ -1,0 +1,49 @@
+// Reads a CSV file, gzip or plain, as rows of text.
+#ifndef GP_STREAM_CELLS_H
+#define GP_STREAM_CELLS_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define GP_NO_COLUMN SIZE_MAX
+
+typedef struct {
+    const char **cells; // without quotes and padding
+    size_t count;
+    size_t filled; // the count without the empty cells at the end
+    size_t line;
+    bool header; // the row is the header of a further, joined stream
+} gp_row;
+
+typedef struct gp_cells gp_cells;
+
+// Opens `path` ("-" is standard input) and finds its dialect and header. The `names` that the
+// header may hold, if any are known, tell it from the title lines above it. The arguments must
+// outlive the file.
+gp_status gp_cells_open(gp_cells **file, const char *path, const char *const *names, size_t count,
+                        gp_error *error);
+void gp_cells_close(gp_cells *file);
+
+// The path, or "standard input".
+const char *gp_cells_name(const gp_cells *file);
+
+// The latest header.
+const gp_row *gp_cells_header(const gp_cells *file);
+
+// The header's column for a name, or GP_NO_COLUMN: the exact match, else the one that differs in
+// case or by a unit. Two such columns are an error.
+gp_status gp_cells_column(size_t *column, const gp_cells *file, const char *name, gp_error *error);
+
+// The next row below the header, valid until the next call. No cells means that the file ended
+// well. Comments and empty rows are passed over. A row has a cell for each of the header's
+// `filled`: one that is shorter, or longer than the header, is an error.
+gp_status gp_cells_next(gp_row *row, gp_cells *file, gp_error *error);
+
+// A cell of the latest row as a number in the file's dialect. "Not measured" gives NaN, and `inf`
+// an infinity. The error for a word names the file, line and column.
+gp_status gp_cells_number(double *value, const gp_cells *file, size_t column, gp_error *error);
+
+#endif
