@@ -22,7 +22,7 @@ TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all clean
+.PHONY: all test bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -49,6 +49,14 @@ $(BUILD)/bin/%: $(BUILD)/tools/%.o $(TOOL_COMMON) $(LIBRARY)
 
 $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(LIBRARY)
 	$(COMPILE) $(LDFLAGS) $^ $(LIBS) -lcmocka -o $@
+
+TESTS ?= $(UNIT_TESTS) $(wildcard tests/e2e/*.sh)
+test: $(TOOLS) $(filter $(UNIT_TESTS),$(TESTS))
+	@BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
+
+BENCHES ?= $(wildcard tests/bench/*.sh)
+bench: $(TOOLS)
+	@BUILD=$(abspath $(BUILD)) tests/bench/run $(BENCHES)
 
 clean:
 	rm -rf $(BUILD)

@@ -32,4 +32,7 @@ gp_status gp_checkpoint_load(bool *found, const gp_checkpoint *checkpoint,
 gp_status gp_checkpoint_save(gp_checkpoint *checkpoint, const gp_checkpoint_part *parts,
                              size_t count, gp_error *error);
 
+// For a job whose result is written. Leaves a file that is no checkpoint.
+void gp_checkpoint_remove(const gp_checkpoint *checkpoint);
+
 #endif
