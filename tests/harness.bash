@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by each tests/e2e/*.sh, which defines functions named test_* and ends with
 # `run_tests "$@"`. Each test runs under `set -e` and pipefail in an empty folder of its own, with
 # the built tools first on PATH. Arguments pick the tests whose names contain them.
@@ -5,7 +6,7 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 SHARED=${SHARED:-$ROOT/../shared}
-export ROOT BUILD SHARED PATH=$BUILD/bin:$PATH
+export ROOT BUILD SHARED GREYPIPE=$ROOT/pipelines GREYPIPE_BIN=$BUILD/bin PATH=$BUILD/bin:$PATH
 unset MAKEFLAGS MAKELEVEL MFLAGS
 readonly SKIPPED=77
 

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by each tests/bench/*.sh, which runs in an empty folder with the built tools first on
 # PATH. For each line of the table: time_ours, then time_peer if there is one, then row.
 set -eu -o pipefail
@@ -5,7 +6,7 @@ set -eu -o pipefail
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 SHARED=${SHARED:-$ROOT/../shared}
-export ROOT SHARED PATH=$BUILD/bin:$PATH
+export ROOT SHARED GREYPIPE=$ROOT/pipelines GREYPIPE_BIN=$BUILD/bin PATH=$BUILD/bin:$PATH
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
