@@ -2,23 +2,16 @@
 #ifndef GP_STREAM_CELLS_H
 #define GP_STREAM_CELLS_H
 
-#include "base/error.h"
+#include "stream/sniff.h"
+#include "stream/value.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#define GP_NO_COLUMN SIZE_MAX
-
-typedef struct {
-    const char **cells; // without quotes and padding
-    size_t count;
-    size_t filled; // the count without the empty cells at the end
-    size_t line;
-    bool header; // the row is the header of a further, joined stream
-} gp_row;
-
-typedef struct gp_cells gp_cells;
+typedef struct gp_cells {
+    gp_text text;
+    gp_dialect dialect;
+    gp_hints hints;
+    gp_splitter header, body;
+    bool titled; // a joined stream may have titles, because no row of data lacks numbers
+} gp_cells;
 
 // Opens `path` ("-" is standard input) and finds its dialect and header. The `names` that the
 // header may hold, if any are known, tell it from the title lines above it. The arguments must
@@ -45,5 +38,16 @@ gp_status gp_cells_next(gp_row *row, gp_cells *file, gp_error *error);
 // A cell of the latest row as a number in the file's dialect. "Not measured" gives NaN, and `inf`
 // an infinity. The error for a word names the file, line and column.
 gp_status gp_cells_number(double *value, const gp_cells *file, size_t column, gp_error *error);
+
+// The error for a cell that should have been a number, and is of this kind.
+gp_status gp_cells_refuse(const gp_cells *file, const gp_row *row, size_t column,
+                          gp_value_kind kind, gp_error *error);
+
+// Whether a row is too short or too long for the header.
+static inline bool gp_cells_misfit(const gp_cells *file, const gp_row *row) {
+    return row->count < file->header.row.filled || row->filled > file->header.row.count;
+}
+
+bool gp_cells_repeats_header(const gp_cells *file, const gp_row *row);
 
 #endif
