@@ -20,10 +20,15 @@
 
 #if defined(__AVX512F__)
 #define GP_LANES 8
+#define GP_X86(operation) _mm512_##operation
 #elif defined(__AVX2__)
 #define GP_LANES 4
+#define GP_X86(operation) _mm256_##operation
 #else
 #define GP_LANES 2
+#ifdef __x86_64__
+#define GP_X86(operation) _mm_##operation
+#endif
 #endif
 
 typedef double gp_vec __attribute__((vector_size(8 * GP_LANES), may_alias));
@@ -52,11 +57,30 @@ static inline gp_vec gp_abs(gp_vec value) {
 
 // These two give `a` where either is NaN.
 static inline gp_vec gp_min(gp_vec a, gp_vec b) {
+#ifdef GP_X86
+    return GP_X86(min_pd)(b, a);
+#else
     return gp_select(b < a, b, a);
+#endif
 }
 
 static inline gp_vec gp_max(gp_vec a, gp_vec b) {
+#ifdef GP_X86
+    return GP_X86(max_pd)(b, a);
+#else
     return gp_select(b > a, b, a);
+#endif
+}
+
+// A bit for each lane in which a < b.
+static inline unsigned gp_lanes_below(gp_vec a, gp_vec b) {
+#if defined(__AVX512F__)
+    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+#elif defined(GP_X86)
+    return (unsigned)GP_X86(movemask_pd)((gp_vec)(a < b));
+#else
+    return (unsigned)(a[0] < b[0]) | (unsigned)(a[1] < b[1]) << 1;
+#endif
 }
 
 static inline bool gp_any(gp_mask mask) {

@@ -1,0 +1,198 @@
+// A leaf of queries walks the tree together. At a box the lanes are the queries; at a leaf they
+// are its points.
+#include "numeric/neighbours.h"
+#include "numeric/vector.h"
+
+#include <math.h>
+
+// A leaf's lanes are taken a few vectors at a time, so that their sums stay in registers.
+enum { VECTORS = 4, STRIP = VECTORS * GP_LANES };
+
+typedef uint32_t lane_set;
+
+typedef struct {
+    double bounds[GP_LEAF];  // each query's kth square so far
+    uint32_t homes[GP_LEAF]; // the leaf that each query searched first
+    const gp_kdtree *tree;
+    const double *queries; // dimensions x GP_LEAF
+    gp_neighbour *heaps;   // for each query, with the farthest on top
+    size_t k;
+} walk;
+
+static inline size_t first_lane(lane_set lanes) {
+    return (size_t)__builtin_ctz(lanes);
+}
+
+static inline void replace_top(gp_neighbour *heap, size_t count, gp_neighbour added) {
+    size_t place = 0;
+    for (size_t child = 1; child < count; place = child, child = 2 * child + 1) {
+        child += child + 1 < count && heap[child + 1].square > heap[child].square;
+        if (heap[child].square <= added.square)
+            break;
+        heap[place] = heap[child];
+    }
+    heap[place] = added;
+}
+
+static void sort_heap(gp_neighbour *heap, size_t count) {
+    while (--count > 0) {
+        const gp_neighbour farthest = heap[0];
+        replace_top(heap, count, heap[count]);
+        heap[count] = farthest;
+    }
+}
+
+// Fills the squared distances from a query to a leaf's points. Returns those within its bound.
+static inline lane_set measure(double *squares, const walk *walker, size_t query, size_t leaf) {
+    const size_t dimensions = walker->tree->dimensions;
+    const double *block = walker->tree->blocks + leaf * dimensions * GP_LEAF;
+    const gp_vec bound = gp_splat(walker->bounds[query]);
+    lane_set within = 0;
+    for (size_t strip = 0; strip < GP_LEAF; strip += STRIP) {
+        gp_vec sums[VECTORS] = {0};
+        for (size_t row = 0; row < dimensions * GP_LEAF; row += GP_LEAF) {
+            const gp_vec from = gp_splat(walker->queries[row + query]);
+#pragma GCC unroll 4
+            for (size_t v = 0; v < VECTORS; v++) {
+                const gp_vec offset = from - gp_load(block + row + strip + v * GP_LANES);
+                sums[v] += offset * offset;
+            }
+        }
+#pragma GCC unroll 4
+        for (size_t v = 0; v < VECTORS; v++) {
+            gp_store(squares + strip + v * GP_LANES, sums[v]);
+            within |= gp_lanes_below(sums[v], bound) << (strip + v * GP_LANES);
+        }
+    }
+    return within;
+}
+
+static inline void admit(walk *walker, size_t query, size_t leaf, const double *squares,
+                         lane_set candidates) {
+    gp_neighbour *heap = walker->heaps + query * walker->k;
+    for (; candidates; candidates &= candidates - 1) {
+        const size_t lane = first_lane(candidates);
+        if (squares[lane] < heap->square)
+            replace_top(heap, walker->k,
+                        (gp_neighbour){squares[lane], (uint32_t)(leaf * GP_LEAF + lane)});
+    }
+    walker->bounds[query] = heap->square;
+}
+
+// Those of the `active` queries that a box may still have a neighbour for.
+static inline lane_set reaching(const walk *walker, const double *box, lane_set active) {
+    const size_t dimensions = walker->tree->dimensions;
+    lane_set near = 0;
+    for (size_t strip = 0; strip < GP_LEAF; strip += STRIP) {
+        gp_vec sums[VECTORS] = {0};
+        for (size_t axis = 0; axis < dimensions; axis++) {
+            const gp_vec low = gp_splat(box[2 * axis]), high = gp_splat(box[2 * axis + 1]);
+#pragma GCC unroll 4
+            for (size_t v = 0; v < VECTORS; v++) {
+                const gp_vec from = gp_load(walker->queries + axis * GP_LEAF + strip + v * GP_LANES);
+                const gp_vec offset = from - gp_min(gp_max(from, low), high);
+                sums[v] += offset * offset;
+            }
+        }
+#pragma GCC unroll 4
+        for (size_t v = 0; v < VECTORS; v++) {
+            const size_t lane = strip + v * GP_LANES;
+            near |= gp_lanes_below(sums[v], gp_load(walker->bounds + lane)) << lane;
+        }
+    }
+    return near & active;
+}
+
+static inline bool mostly_above(const walk *walker, gp_split split, lane_set active) {
+    lane_set above = 0;
+    for (size_t lane = 0; lane < GP_LEAF; lane += GP_LANES)
+        above |= gp_lanes_below(gp_splat(split.value),
+                                gp_load(walker->queries + split.axis * GP_LEAF + lane))
+                 << lane;
+    return __builtin_popcount(above & active) > __builtin_popcount(~above & active);
+}
+
+static void descend(walk *walker, gp_branch branch, lane_set active) {
+    const gp_kdtree *tree = walker->tree;
+    active = reaching(walker, tree->boxes + 2 * tree->dimensions * branch.node, active);
+    if (active && branch.leaves > 1) {
+        const bool upper = mostly_above(walker, tree->splits[branch.node], active);
+        descend(walker, gp_branch_child(branch, upper), active);
+        descend(walker, gp_branch_child(branch, !upper), active);
+        return;
+    }
+    for (; active; active &= active - 1) {
+        const size_t query = first_lane(active);
+        if (walker->homes[query] == branch.first)
+            continue;
+        double squares[GP_LEAF];
+        const lane_set candidates = measure(squares, walker, query, branch.first);
+        if (candidates)
+            admit(walker, query, branch.first, squares, candidates);
+    }
+}
+
+static uint32_t leaf_around(const walk *walker, size_t query) {
+    gp_branch branch = gp_kdtree_root(walker->tree);
+    while (branch.leaves > 1) {
+        const gp_split split = walker->tree->splits[branch.node];
+        branch =
+            gp_branch_child(branch, walker->queries[split.axis * GP_LEAF + query] > split.value);
+    }
+    return branch.first;
+}
+
+// The lanes that hold the `k` least of a leaf's squares, and perhaps a few more: none of them can
+// exceed the kth least of the vectors' lane-wise minima.
+static lane_set least_lanes(const double *squares, size_t k) {
+    if (k > GP_LANES)
+        return ~(lane_set)0;
+    gp_vec least = gp_load(squares);
+    for (size_t lane = GP_LANES; lane < GP_LEAF; lane += GP_LANES)
+        least = gp_min(least, gp_load(squares + lane));
+    double bound = INFINITY;
+    for (size_t lane = 0; lane < GP_LANES; lane++) {
+        const size_t beyond = (size_t)__builtin_popcount(gp_lanes_below(gp_splat(least[lane]), least));
+        const double enough = beyond + k <= GP_LANES ? least[lane] : INFINITY;
+        bound = enough < bound ? enough : bound;
+    }
+    lane_set beyond = 0;
+    for (size_t lane = 0; lane < GP_LEAF; lane += GP_LANES)
+        beyond |= gp_lanes_below(gp_splat(bound), gp_load(squares + lane)) << lane;
+    return ~beyond;
+}
+
+// A first bound from the query's own leaf makes the order of the shared walk matter little.
+static void search_home(walk *walker, size_t query, uint32_t home, bool among_points) {
+    double squares[GP_LEAF];
+    walker->homes[query] = home;
+    measure(squares, walker, query, home);
+    if (among_points)
+        squares[query] = INFINITY;
+    admit(walker, query, home, squares, least_lanes(squares, walker->k));
+}
+
+void GP_KERNEL(gp_search_leaf)(const gp_search *search, size_t leaf, gp_neighbour *heaps) {
+    const gp_kdtree *tree = search->points, *queries = search->queries;
+    const size_t first = leaf * GP_LEAF, k = search->k;
+    const size_t count = queries->count - first < GP_LEAF ? queries->count - first : GP_LEAF;
+    walk walker = {.tree = tree,
+                   .queries = queries->blocks + first * queries->dimensions,
+                   .heaps = heaps,
+                   .k = k};
+    for (size_t i = 0; i < count * k; i++)
+        heaps[i] = (gp_neighbour){INFINITY, 0};
+    for (size_t query = 0; query < count; query++) {
+        walker.bounds[query] = INFINITY;
+        search_home(&walker, query, queries == tree ? (uint32_t)leaf : leaf_around(&walker, query),
+                    queries == tree);
+    }
+    descend(&walker, gp_kdtree_root(tree), ~(lane_set)0 >> (GP_LEAF - count));
+    for (size_t query = 0; query < count; query++) {
+        gp_neighbour *found = heaps + query * k;
+        sort_heap(found, k);
+        for (size_t i = 0; i < k; i++)
+            found[i].point = gp_kdtree_point(tree, found[i].point);
+        search->visit(search->context, gp_kdtree_point(queries, first + query), found);
+    }
+}
