@@ -129,7 +129,8 @@ gp_status gp_gap_estimate(double *gap, gp_points points, gp_pool *pool, gp_error
     gp_kdtree tree = {0}, queries = {0};
     GP_TRY(gp_kdtree_build(&tree, &scratch, points.values, points.count, d, pool, error));
     GP_TRY(gp_kdtree_build(&queries, &scratch, probes, GAP_PROBES, d, pool, error));
-    GP_TRY(gp_neighbours_find(&(gp_search){&tree, &queries, 1, keep_distance, nearest}, pool, error));
+    GP_TRY(
+        gp_neighbours_find(&(gp_search){&tree, &queries, 1, keep_distance, nearest}, pool, error));
     double sum = 0;
     for (size_t i = 0; i < GAP_PROBES; i++)
         sum += nearest[i];

@@ -90,8 +90,8 @@ static void split_branch(const builder *build, gp_branch branch) {
     const gp_split split = widest_axis(build, first, end - first);
     // Keys are short, so they measure from within the branch. Rounding only makes boxes overlap.
     for (size_t slot = first; slot < end; slot++)
-        tree->order[slot] = sort_key(point_in(build, slot)[split.axis] - split.value) |
-                            gp_kdtree_point(tree, slot);
+        tree->order[slot] =
+            sort_key(point_in(build, slot)[split.axis] - split.value) | gp_kdtree_point(tree, slot);
     select_smallest(tree->order + first, end - first, (size_t)(branch.leaves / 2) * GP_LEAF);
     tree->splits[branch.node].axis = split.axis;
 }

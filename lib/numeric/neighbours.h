@@ -14,7 +14,7 @@ typedef struct {
 typedef void gp_neighbours_visit(void *context, size_t query, const gp_neighbour *neighbours);
 
 typedef struct {
-    const gp_kdtree *points; // at least one
+    const gp_kdtree *points;  // at least one
     const gp_kdtree *queries; // if these are `points`, no point is its own neighbour
     size_t k;
     gp_neighbours_visit *visit;

@@ -89,7 +89,8 @@ static inline lane_set reaching(const walk *walker, const double *box, lane_set 
             const gp_vec low = gp_splat(box[2 * axis]), high = gp_splat(box[2 * axis + 1]);
 #pragma GCC unroll 4
             for (size_t v = 0; v < VECTORS; v++) {
-                const gp_vec from = gp_load(walker->queries + axis * GP_LEAF + strip + v * GP_LANES);
+                const gp_vec from =
+                    gp_load(walker->queries + axis * GP_LEAF + strip + v * GP_LANES);
                 const gp_vec offset = from - gp_min(gp_max(from, low), high);
                 sums[v] += offset * offset;
             }
@@ -152,7 +153,8 @@ static lane_set least_lanes(const double *squares, size_t k) {
         least = gp_min(least, gp_load(squares + lane));
     double bound = INFINITY;
     for (size_t lane = 0; lane < GP_LANES; lane++) {
-        const size_t beyond = (size_t)__builtin_popcount(gp_lanes_below(gp_splat(least[lane]), least));
+        const size_t beyond =
+            (size_t)__builtin_popcount(gp_lanes_below(gp_splat(least[lane]), least));
         const double enough = beyond + k <= GP_LANES ? least[lane] : INFINITY;
         bound = enough < bound ? enough : bound;
     }
