@@ -12,8 +12,9 @@ typedef struct {
     size_t path_count;
     const char *const *renames; // each NAME=HEADER
     size_t rename_count;
-    double dt;  // the spacing of the rows of a file that has no t column; 0 if not given
-    bool merge; // the files come from several loggers: their rows join by run and time
+    double dt;          // the spacing of the rows of a file that has no t column; 0 if not given
+    bool merge;         // the files come from several loggers: their rows join by run and time
+    bool spare_renames; // a HEADER that no file has is no error
     gp_pool *pool;
     const gp_log *log;
 } gp_source;
@@ -23,8 +24,13 @@ typedef struct {
     const char *const *names; // NULL: every numeric column of the first header
     const bool *required;     // by name, or NULL: a header without such a column is an error
     size_t count;
-    bool untimed; // the rows need no times (points); `t` then counts rows if there are none
+    // Names that mean something else, such as P beside p: their columns match no other name.
+    const char *const *others;
+    size_t other_count;
+    bool untimed; // the rows need no times, nor any order (points); `t` counts rows if there are
+                  // none
     bool stamps;  // keep each time as it was written
+    const char *text; // a column whose cells, if the header has it, come in place of the stamps
 } gp_columns;
 
 // Consecutive rows of one run, or all of it.
@@ -50,10 +56,14 @@ void gp_reader_close(gp_reader *reader);
 size_t gp_reader_column_count(const gp_reader *reader);
 const char *gp_reader_column_name(const gp_reader *reader, size_t column);
 
-// Whether the first header has the column; also answers for "run" and "t".
+// Whether the first header has the column; also answers for "run", "t" and the text column.
 bool gp_reader_has(const gp_reader *reader, const char *name);
 
-// The next rows, valid until the next call. No rows means that all input ended well.
+// Whether any header so far had the HEADER of one of the source's renames.
+bool gp_reader_renamed(const gp_reader *reader, size_t rename);
+
+// The next rows, valid until the next call; their label and file last as long as the reader.
+// No rows means that all input ended well. Input that has none at all is an error.
 gp_status gp_reader_next(gp_run *part, gp_reader *reader, gp_error *error);
 
 #endif

@@ -1,0 +1,324 @@
+#include "stream/binding.h"
+
+#include "stream/heading.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+// A heading or a name. Sorting brings together those that could match.
+typedef struct {
+    const char *text;
+    size_t stem;
+    enum { HEADING, WANTED, OTHER } role;
+    size_t index; // the column or the slot
+} word;
+
+static gp_status list_hints(gp_binding *binding, gp_error *error) {
+    const gp_source *source = binding->source;
+    const char **hints =
+        GP_NEW(binding->arena, const char *, source->rename_count + binding->count);
+    GP_TRY(gp_arena_check(binding->arena, error));
+    size_t count = 0;
+    for (size_t i = 0; i < source->rename_count; i++)
+        hints[count++] = strchr(source->renames[i], '=') + 1;
+    for (size_t slot = 0; slot < binding->count; slot++)
+        if (binding->names[slot])
+            hints[count++] = binding->names[slot];
+    binding->hints = (gp_hints){hints, count};
+    return GP_OK;
+}
+
+static gp_status make_slots(gp_binding *binding, const char *const *names, size_t count,
+                            gp_error *error) {
+    binding->count = GP_SLOT_VALUES + count;
+    binding->names = GP_NEW(binding->arena, const char *, binding->count);
+    binding->columns = GP_NEW(binding->arena, size_t, binding->count);
+    binding->headings = GP_NEW(binding->arena, const char *, binding->count);
+    GP_TRY(gp_arena_check(binding->arena, error));
+    binding->names[GP_SLOT_RUN] = "run";
+    binding->names[GP_SLOT_TIME] = "t";
+    binding->names[GP_SLOT_TEXT] = binding->wanted->text;
+    for (size_t i = 0; i < count; i++)
+        binding->names[GP_SLOT_VALUES + i] = names[i];
+    return list_hints(binding, error);
+}
+
+static bool renames(const char *rename, const char *name) {
+    const size_t length = strcspn(rename, "=");
+    return name && strncmp(rename, name, length) == 0 && !name[length];
+}
+
+static gp_status check_renames(const gp_source *source, gp_error *error) {
+    for (size_t i = 0; i < source->rename_count; i++) {
+        const char *rename = source->renames[i];
+        const size_t length = strcspn(rename, "=");
+        if (length == 0 || !rename[length] || !rename[length + 1])
+            return GP_FAIL(error, GP_BAD_INPUT, "--column %s: write it as NAME=HEADER", rename);
+    }
+    return GP_OK;
+}
+
+gp_status gp_binding_init(gp_binding *binding, gp_arena *arena, const gp_source *source,
+                          const gp_columns *wanted, gp_error *error) {
+    *binding = (gp_binding){.arena = arena,
+                            .source = source,
+                            .wanted = wanted,
+                            .discovering = !wanted->names,
+                            .renamed = GP_NEW(arena, bool, source->rename_count)};
+    GP_TRY(check_renames(source, error));
+    return make_slots(binding, wanted->names, wanted->names ? wanted->count : 0, error);
+}
+
+// A renamed column is `taken`: it no longer goes by its own heading.
+static gp_status bind_renames(gp_binding *binding, bool *taken, const gp_row *header,
+                              gp_error *error) {
+    for (size_t i = 0; i < binding->source->rename_count; i++) {
+        const char *rename = binding->source->renames[i];
+        size_t column;
+        GP_TRY(gp_heading_find(&column, header, strchr(rename, '=') + 1, error));
+        if (column == GP_NO_COLUMN)
+            continue;
+        binding->renamed[i] = taken[column] = true;
+        for (size_t slot = 0; slot < binding->count; slot++) {
+            size_t *bound = &binding->columns[slot];
+            if (!renames(rename, binding->names[slot]))
+                continue;
+            if (*bound != GP_NO_COLUMN && *bound != column)
+                return gp_heading_refuse_twins(header, *bound, column, binding->names[slot], error);
+            *bound = column;
+        }
+    }
+    return GP_OK;
+}
+
+static int compare_stems(const word *a, const word *b) {
+    return a->stem != b->stem ? (a->stem < b->stem ? -1 : 1)
+                              : strncasecmp(a->text, b->text, a->stem);
+}
+
+static int compare_words(const void *first, const void *second) {
+    const word *a = first, *b = second;
+    const int order = compare_stems(a, b);
+    if (order != 0 || a->role != b->role)
+        return order != 0 ? order : (int)a->role - (int)b->role;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+// The name other than `name` that matches a heading best, if it matches as well as `match`.
+static const word *find_rival(gp_match *match, const word *group, const word *end,
+                              const word *heading, const word *name) {
+    const word *rival = NULL;
+    for (const word *other = end; other-- > group && other->role != HEADING;) {
+        const gp_match theirs = gp_heading_match(heading->text, other->text);
+        if (theirs <= *match && strcmp(other->text, name->text) != 0) {
+            rival = other;
+            *match = theirs;
+        }
+    }
+    return rival;
+}
+
+static gp_status bind_name(size_t *column, const word *name, const word *group, const word *end,
+                           const gp_row *header, gp_error *error) {
+    const word *best = NULL, *twin = NULL, *contender = NULL;
+    gp_match best_match = GP_MATCH_NONE;
+    for (const word *heading = group; heading->role == HEADING; heading++) {
+        const gp_match match = gp_heading_match(heading->text, name->text);
+        if (match == GP_MATCH_NONE || match > best_match)
+            continue;
+        gp_match theirs = match;
+        const word *rival =
+            match == GP_MATCH_EXACT ? NULL : find_rival(&theirs, group, end, heading, name);
+        if (theirs < match)
+            continue;
+        twin = match == best_match ? best : NULL;
+        best = heading;
+        best_match = match;
+        contender = rival;
+    }
+    if (twin)
+        return gp_heading_refuse_twins(header, twin->index, best->index, name->text, error);
+    if (contender)
+        return GP_FAIL(error, GP_BAD_INPUT,
+                       "column '%.80s' could be %s or %s: say which with --column", best->text,
+                       name->text, contender->text);
+    *column = best ? best->index : GP_NO_COLUMN;
+    return GP_OK;
+}
+
+static word make_word(const char *text, int role, size_t index) {
+    return (word){text, gp_heading_stem(text), role, index};
+}
+
+static gp_status bind_names(gp_binding *binding, gp_arena *scratch, const bool *taken,
+                            const gp_row *header, gp_error *error) {
+    const gp_columns *wanted = binding->wanted;
+    word *words = GP_NEW(scratch, word, header->filled + binding->count + wanted->other_count),
+         *end = words;
+    GP_TRY(gp_arena_check(scratch, error));
+    for (size_t column = 0; column < header->filled; column++)
+        if (!taken[column])
+            *end++ = make_word(header->cells[column], HEADING, column);
+    for (size_t slot = 0; slot < binding->count; slot++)
+        if (binding->names[slot])
+            *end++ = make_word(binding->names[slot],
+                               binding->columns[slot] == GP_NO_COLUMN ? WANTED : OTHER, slot);
+    for (size_t i = 0; i < wanted->other_count; i++)
+        *end++ = make_word(wanted->others[i], OTHER, i);
+    qsort(words, (size_t)(end - words), sizeof *words, compare_words);
+    for (const word *group = words, *after = words; group < end; group = after) {
+        while (after < end && compare_stems(group, after) == 0)
+            after++;
+        for (const word *name = group; name < after; name++)
+            if (name->role == WANTED)
+                GP_TRY(
+                    bind_name(&binding->columns[name->index], name, group, after, header, error));
+    }
+    return GP_OK;
+}
+
+static bool is_caseless(const gp_binding *binding, const bool *taken, const gp_row *header,
+                        size_t slot) {
+    const size_t column = binding->columns[slot];
+    return column != GP_NO_COLUMN && !taken[column] &&
+           gp_heading_match(header->cells[column], binding->names[slot]) == GP_MATCH_CASELESS;
+}
+
+// T is as often a temperature. Where no time is needed, it is one only in a header whose other
+// names differ in case too.
+static void doubt_capital_t(gp_binding *binding, const bool *taken, const gp_row *header) {
+    if ((!binding->wanted->untimed && binding->source->dt == 0) ||
+        !is_caseless(binding, taken, header, GP_SLOT_TIME))
+        return;
+    for (size_t slot = 0; slot < binding->count; slot++)
+        if (slot != GP_SLOT_TIME && is_caseless(binding, taken, header, slot))
+            return;
+    binding->columns[GP_SLOT_TIME] = GP_NO_COLUMN;
+}
+
+static gp_status match(gp_binding *binding, const gp_row *header, gp_error *error) {
+    GP_SCRATCH(scratch);
+    bool *taken = GP_NEW(&scratch, bool, header->filled);
+    GP_TRY(gp_arena_check(&scratch, error));
+    for (size_t slot = 0; slot < binding->count; slot++)
+        binding->columns[slot] = GP_NO_COLUMN;
+    GP_TRY(bind_renames(binding, taken, header, error));
+    GP_TRY(bind_names(binding, &scratch, taken, header, error));
+    doubt_capital_t(binding, taken, header);
+    return GP_OK;
+}
+
+// Counts numbers up and words down in each column's first cells.
+static gp_status survey(int *balances, const gp_cells *file, gp_error *error) {
+    enum { DECIDED = 8 };
+    const size_t width = file->header.row.filled;
+    gp_splitter splitter = {0};
+    gp_lines lines = file->text.lines, start;
+    for (bool open = true;
+         open && gp_split_content(&splitter, &lines, &start, &file->dialect) == GP_SPLIT_ROW &&
+         gp_row_has_number(&splitter.row);) {
+        open = splitter.row.filled < width;
+        for (size_t column = 0; column < width && column < splitter.row.filled; column++) {
+            if (abs(balances[column]) == DECIDED)
+                continue;
+            gp_number number;
+            const gp_value_kind kind =
+                gp_value_read(&number, splitter.row.cells[column], file->dialect.mark);
+            balances[column] += kind == GP_VALUE_WORD ? -1 : kind != GP_VALUE_MISSING;
+            open = true;
+        }
+    }
+    const gp_status status = gp_arena_check(&splitter.arena, error);
+    gp_splitter_free(&splitter);
+    return status;
+}
+
+static bool is_unnamed(const char *heading) {
+    return !heading[0] || strncmp(heading, "Unnamed: ", strlen("Unnamed: ")) == 0; // by pandas
+}
+
+static const char *name_column(const gp_binding *binding, const char *heading) {
+    for (size_t i = 0; i < binding->source->rename_count; i++) {
+        const char *rename = binding->source->renames[i];
+        const size_t length = strcspn(rename, "=");
+        if (gp_heading_match(heading, rename + length + 1) != GP_MATCH_NONE)
+            return gp_format(binding->arena, "%.*s", (int)length, rename);
+    }
+    return gp_format(binding->arena, "%.*s", (int)gp_heading_stem(heading), heading);
+}
+
+// Takes the names from the numeric columns that have no other meaning.
+static gp_status discover(gp_binding *binding, const gp_cells *file, gp_error *error) {
+    GP_SCRATCH(scratch);
+    const gp_row *header = &file->header.row;
+    int *balances = GP_NEW(&scratch, int, header->filled);
+    const char **names = GP_NEW(&scratch, const char *, header->filled);
+    GP_TRY(gp_arena_check(&scratch, error));
+    GP_TRY(survey(balances, file, error));
+    GP_TRY(match(binding, header, error));
+    for (size_t slot = 0; slot < GP_SLOT_VALUES; slot++)
+        if (binding->columns[slot] != GP_NO_COLUMN)
+            balances[binding->columns[slot]] = -1;
+    size_t count = 0;
+    for (size_t column = 0; column < header->filled; column++)
+        if (balances[column] >= 0 && !is_unnamed(header->cells[column]))
+            names[count++] = name_column(binding, header->cells[column]);
+    GP_TRY(gp_arena_check(binding->arena, error));
+    binding->discovering = false;
+    return make_slots(binding, names, count, error);
+}
+
+static bool same_unit(const char *a, const char *b) {
+    a += strcspn(a, "[(") + 1;
+    b += strcspn(b, "[(") + 1;
+    return strlen(a) == strlen(b) && strncasecmp(a, b, strlen(a) - 1) == 0;
+}
+
+// Nothing converts units, so joined streams must agree on them.
+static gp_status check_units(gp_binding *binding, const gp_row *header, gp_error *error) {
+    for (size_t slot = GP_SLOT_TIME; slot < binding->count; slot++) {
+        if (binding->columns[slot] == GP_NO_COLUMN)
+            continue;
+        const char *heading = header->cells[binding->columns[slot]],
+                   **first = &binding->headings[slot];
+        if (!heading[gp_heading_stem(heading)])
+            continue;
+        if (!*first)
+            *first = gp_format(binding->arena, "%s", heading);
+        else if (!same_unit(*first, heading))
+            return GP_FAIL(error, GP_BAD_INPUT,
+                           "column '%.80s' was '%.80s' before: convert them to one unit", heading,
+                           *first);
+    }
+    return gp_arena_check(binding->arena, error);
+}
+
+gp_status gp_bind(gp_binding *binding, const gp_cells *file, gp_error *error) {
+    const gp_row *header = &file->header.row;
+    gp_status status = binding->discovering ? discover(binding, file, error) : GP_OK;
+    if (status == GP_OK)
+        status = match(binding, header, error);
+    if (status == GP_OK)
+        status = check_units(binding, header, error);
+    if (status == GP_BAD_INPUT)
+        gp_error_prefix(error, "%s:%zu: ", file->text.name, header->line);
+    return status;
+}
+
+gp_status gp_binding_refuse_missing(const gp_binding *binding, size_t slot, const gp_cells *file,
+                                    gp_error *error) {
+    enum { LISTED = 12 };
+    const gp_row *header = &file->header.row;
+    const char *name = binding->names[slot], *sought = name;
+    for (size_t i = 0; i < binding->source->rename_count; i++)
+        if (renames(binding->source->renames[i], name))
+            sought = binding->source->renames[i] + strlen(name) + 1;
+    gp_error_set(error, "%s; name its column with --column %s=HEADER%s",
+                 header->filled > LISTED ? ", ..." : "", name,
+                 slot == GP_SLOT_TIME ? ", or give the rows' spacing with --dt" : "");
+    for (size_t column = header->filled < LISTED ? header->filled : LISTED; column-- > 0;)
+        gp_error_prefix(error, "%s%.40s", column ? ", " : "", header->cells[column]);
+    gp_error_prefix(error, "%s:%zu: no column %s among ", file->text.name, header->line, sought);
+    return GP_BAD_INPUT;
+}
