@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Sourced by every pipeline: finds the tools, reads options, and delivers the result.
 set -eu -o pipefail
 shopt -s extglob inherit_errexit

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Sourced by the pipelines that run jobs under GNU parallel, here or on other machines.
 #
 # Every job unpacks one archive that holds the model's files and the data, each under its full
@@ -9,6 +9,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 readonly PARALLEL_LETTERS=j:S: PARALLEL_NAMES=jobs:,sshlogin:,sshloginfile:
 tree=$scratch/archive/files
 here=$(pwd -P)
+JOB_FOLDER=''
 finished=() failed=() # the numbers of the jobs, from 1
 
 # Copies a file into the archive. Leaves in `packed` its name for a job.
@@ -49,7 +50,8 @@ pack_model() {
 }
 
 # fan_out NOUN 'VARIABLE...' ITEM...: runs the function `job ITEM` for each item, with those
-# variables and the functions named job_*. Job N's output is $scratch/results/N.
+# variables and the functions named job_*. It finds the files of $scratch/archive in $JOB_FOLDER.
+# Job N's output, a gzip stream, is $scratch/results/N.
 fan_out() {
     local noun=$1 items=("${@:3}") archive=greypipe-${scratch##*.}.tar variables hosts number
     read -ra variables <<<"$2"
@@ -61,7 +63,7 @@ fan_out() {
         # shellcheck disable=SC2046
         declare -f job $(compgen -A function job_)
         # shellcheck disable=SC2016
-        printf 'work=$PWD; cd %q; job "$1"\n' "files$here"
+        printf 'JOB_FOLDER=$PWD; cd %q; job "$1"\n' "files$here"
     } >"$scratch/archive/job"
     tar -cf "$scratch/$archive" -C "$scratch/archive" .
 

@@ -95,6 +95,31 @@ rows() {
     gzip -dcf | awk 'END { print NR - 1 }'
 }
 
+# Copies the pendulum example here, with plan, record, test and weights, which are made once.
+with_pendulum() {
+    local example=$ROOT/pipelines/examples/pendulum made=$BUILD/tests/pendulum again=()
+    mkdir -p "$made"
+    {
+        flock 9
+        [[ -e $made/test.csv.gz && ! $(find "$BUILD/bin" -type f -newer "$made/test.csv.gz") ]] || again=(-B)
+        make -s "${again[@]}" -C "$example" OUT="$made" weights "$made/test.csv.gz" >&2
+    } 9>"$made/lock"
+    cp "$example"/{Makefile,*.model,*.inc} "$made"/*.csv.gz .
+}
+
+tool_names() {
+    basename -s .c "$ROOT"/tools/*.c
+}
+
+# wait_until COMMAND...: for a minute at most.
+wait_until() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "waited in vain for: $*"
+        sleep 0.02
+    done
+}
+
 run_test() {
     set -eEu -o pipefail
     shopt -s inherit_errexit
