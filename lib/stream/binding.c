@@ -21,10 +21,10 @@ static gp_status list_hints(gp_binding *binding, gp_error *error) {
     GP_TRY(gp_arena_check(binding->arena, error));
     size_t count = 0;
     for (size_t i = 0; i < source->rename_count; i++)
-        hints[count++] = strchr(source->renames[i], '=') + 1;
+        if (strchr(source->renames[i], '='))
+            hints[count++] = strchr(source->renames[i], '=') + 1;
     for (size_t slot = 0; slot < binding->count; slot++)
-        if (binding->names[slot])
-            hints[count++] = binding->names[slot];
+        hints[count++] = binding->names[slot];
     binding->hints = (gp_hints){hints, count};
     return GP_OK;
 }
@@ -38,7 +38,7 @@ static gp_status make_slots(gp_binding *binding, const char *const *names, size_
     GP_TRY(gp_arena_check(binding->arena, error));
     binding->names[GP_SLOT_RUN] = "run";
     binding->names[GP_SLOT_TIME] = "t";
-    binding->names[GP_SLOT_TEXT] = binding->wanted->text;
+
     for (size_t i = 0; i < count; i++)
         binding->names[GP_SLOT_VALUES + i] = names[i];
     return list_hints(binding, error);
@@ -46,15 +46,29 @@ static gp_status make_slots(gp_binding *binding, const char *const *names, size_
 
 static bool renames(const char *rename, const char *name) {
     const size_t length = strcspn(rename, "=");
-    return name && strncmp(rename, name, length) == 0 && !name[length];
+    return strncmp(rename, name, length) == 0 && !name[length];
 }
 
-static gp_status check_renames(const gp_source *source, gp_error *error) {
+static bool renames_any(const char *rename, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (renames(rename, names[i]))
+            return true;
+    return false;
+}
+
+static gp_status check_renames(const gp_binding *binding, gp_error *error) {
+    const gp_source *source = binding->source;
+    const gp_columns *wanted = binding->wanted;
     for (size_t i = 0; i < source->rename_count; i++) {
         const char *rename = source->renames[i];
         const size_t length = strcspn(rename, "=");
         if (length == 0 || !rename[length] || !rename[length + 1])
             return GP_FAIL(error, GP_BAD_INPUT, "--column %s: write it as NAME=HEADER", rename);
+        if (wanted->others && !renames_any(rename, binding->names, binding->count) &&
+            !renames_any(rename, wanted->others, wanted->other_count))
+            return GP_FAIL(error, GP_BAD_INPUT,
+                           "--column %s: the model has no %.*s; write it as NAME=HEADER", rename,
+                           (int)length, rename);
     }
     return GP_OK;
 }
@@ -66,8 +80,8 @@ gp_status gp_binding_init(gp_binding *binding, gp_arena *arena, const gp_source 
                             .wanted = wanted,
                             .discovering = !wanted->names,
                             .renamed = GP_NEW(arena, bool, source->rename_count)};
-    GP_TRY(check_renames(source, error));
-    return make_slots(binding, wanted->names, wanted->names ? wanted->count : 0, error);
+    GP_TRY(make_slots(binding, wanted->names, wanted->names ? wanted->count : 0, error));
+    return check_renames(binding, error);
 }
 
 // A renamed column is `taken`: it no longer goes by its own heading.
@@ -161,9 +175,8 @@ static gp_status bind_names(gp_binding *binding, gp_arena *scratch, const bool *
         if (!taken[column])
             *end++ = make_word(header->cells[column], HEADING, column);
     for (size_t slot = 0; slot < binding->count; slot++)
-        if (binding->names[slot])
-            *end++ = make_word(binding->names[slot],
-                               binding->columns[slot] == GP_NO_COLUMN ? WANTED : OTHER, slot);
+        *end++ = make_word(binding->names[slot],
+                           binding->columns[slot] == GP_NO_COLUMN ? WANTED : OTHER, slot);
     for (size_t i = 0; i < wanted->other_count; i++)
         *end++ = make_word(wanted->others[i], OTHER, i);
     qsort(words, (size_t)(end - words), sizeof *words, compare_words);
@@ -197,7 +210,23 @@ static void doubt_capital_t(gp_binding *binding, const bool *taken, const gp_row
     binding->columns[GP_SLOT_TIME] = GP_NO_COLUMN;
 }
 
-static gp_status match(gp_binding *binding, const gp_row *header, gp_error *error) {
+static void remark_on_case(gp_binding *binding, const bool *taken, const gp_cells *file) {
+    const gp_row *header = &file->header.row;
+    size_t count = 0, last = 0;
+    for (size_t slot = GP_SLOT_VALUES; slot < binding->count; slot++)
+        if (is_caseless(binding, taken, header, slot)) {
+            count++;
+            last = slot;
+        }
+    if (count > 0 && !binding->remarked)
+        gp_say(binding->source->log, GP_LOG_NOTE, "%s: reading column '%.80s' as %s%s",
+               file->text.name, header->cells[binding->columns[last]], binding->names[last],
+               count > 1 ? ", and others likewise" : "");
+    binding->remarked |= count > 0;
+}
+
+static gp_status match(gp_binding *binding, const gp_cells *file, gp_error *error) {
+    const gp_row *header = &file->header.row;
     GP_SCRATCH(scratch);
     bool *taken = GP_NEW(&scratch, bool, header->filled);
     GP_TRY(gp_arena_check(&scratch, error));
@@ -206,6 +235,7 @@ static gp_status match(gp_binding *binding, const gp_row *header, gp_error *erro
     GP_TRY(bind_renames(binding, taken, header, error));
     GP_TRY(bind_names(binding, &scratch, taken, header, error));
     doubt_capital_t(binding, taken, header);
+    remark_on_case(binding, taken, file);
     return GP_OK;
 }
 
@@ -256,7 +286,7 @@ static gp_status discover(gp_binding *binding, const gp_cells *file, gp_error *e
     const char **names = GP_NEW(&scratch, const char *, header->filled);
     GP_TRY(gp_arena_check(&scratch, error));
     GP_TRY(survey(balances, file, error));
-    GP_TRY(match(binding, header, error));
+    GP_TRY(match(binding, file, error));
     for (size_t slot = 0; slot < GP_SLOT_VALUES; slot++)
         if (binding->columns[slot] != GP_NO_COLUMN)
             balances[binding->columns[slot]] = -1;
@@ -298,7 +328,7 @@ gp_status gp_bind(gp_binding *binding, const gp_cells *file, gp_error *error) {
     const gp_row *header = &file->header.row;
     gp_status status = binding->discovering ? discover(binding, file, error) : GP_OK;
     if (status == GP_OK)
-        status = match(binding, header, error);
+        status = match(binding, file, error);
     if (status == GP_OK)
         status = check_units(binding, header, error);
     if (status == GP_BAD_INPUT)

@@ -19,18 +19,18 @@ static gp_status begin_section(gp_feed *feed, gp_error *error) {
     return GP_OK;
 }
 
-static gp_status open_next_file(gp_feed *feed, gp_error *error) {
+static gp_status open_next_file(gp_feed *feed, gp_cells *opened, gp_error *error) {
     gp_feed_close(feed);
     feed->path_count--;
-    GP_TRY(gp_scan_open(&feed->scan, *feed->paths++, &feed->binding, error));
+    GP_TRY(gp_scan_open(&feed->scan, *feed->paths++, opened, &feed->binding, error));
     return begin_section(feed, error);
 }
 
-gp_status gp_feed_open(gp_feed *feed, const char *const *paths, size_t path_count,
+gp_status gp_feed_open(gp_feed *feed, const char *const *paths, size_t path_count, gp_cells *opened,
                        gp_error *error) {
     feed->paths = paths;
     feed->path_count = path_count;
-    return open_next_file(feed, error);
+    return open_next_file(feed, opened, error);
 }
 
 void gp_feed_close(gp_feed *feed) {
@@ -55,7 +55,7 @@ static gp_status find_row(gp_feed *feed, gp_error *error) {
         GP_TRY(gp_scan_next(&feed->rest, feed->scan, error));
         feed->ended = feed->rest.count == 0 && feed->path_count == 0;
         if (feed->rest.count == 0 && !feed->ended)
-            GP_TRY(open_next_file(feed, error));
+            GP_TRY(open_next_file(feed, NULL, error));
     }
     return GP_OK;
 }
@@ -116,7 +116,7 @@ gp_status gp_feed_advance(gp_feed *feed, gp_error *error) {
         count_time(&row->time, feed);
         return GP_OK;
     }
-    if (!row->first && (!feed->binding.wanted->untimed || feed->partial))
+    if (!row->first && gp_binding_ordered(&feed->binding))
         GP_TRY(check_order(row, &next->time, error));
     row->time = next->time;
     return GP_OK;

@@ -31,7 +31,8 @@ typedef struct {
 } gp_feed;
 
 // Reads the first header, once `binding` and `partial` are set. Close the feed even if this fails.
-gp_status gp_feed_open(gp_feed *feed, const char *const *paths, size_t path_count, gp_error *error);
+gp_status gp_feed_open(gp_feed *feed, const char *const *paths, size_t path_count, gp_cells *opened,
+                       gp_error *error);
 void gp_feed_close(gp_feed *feed);
 
 // Moves to the next row, at first to the first.

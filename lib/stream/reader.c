@@ -25,7 +25,7 @@ struct gp_reader {
     size_t room;
     char *stamp_text;
     size_t stamp_size;
-    gp_number origin;
+
     double latest; // `t` of the row before
     bool started, ended;
 };
@@ -42,7 +42,8 @@ static gp_status open_feeds(gp_reader *reader, gp_error *error) {
         gp_feed *feed = &reader->feeds[reader->feed_count++];
         feed->partial = count > 1;
         GP_TRY(gp_binding_init(&feed->binding, &reader->arena, source, reader->wanted, error));
-        GP_TRY(gp_feed_open(feed, paths + i, path_count / count, error));
+        GP_TRY(gp_feed_open(feed, paths + i, path_count / count, i == 0 ? source->opened : NULL,
+                            error));
     }
     return GP_OK;
 }
@@ -155,13 +156,13 @@ static gp_status begin_run(gp_reader *reader, gp_error *error) {
         gp_error_prefix(error, "%s:%zu: ", row->file, row->line);
         return status;
     }
-    if (again && !reader->wanted->untimed)
+    if (again && gp_binding_ordered(&reader->feeds->binding))
         return GP_FAIL(error, GP_BAD_INPUT,
                        "%s:%zu: run %.80s comes back after another: the rows of a run must be "
                        "together, so sort them by run",
                        row->file, row->line, row->label);
-    reader->origin = row->time.seconds;
-    reader->part.origin = reader->origin.value;
+    reader->part.start = row->time;
+    reader->part.origin = row->time.seconds.value;
     reader->part.file = row->file;
     reader->latest = -INFINITY;
     return GP_OK;
@@ -182,8 +183,8 @@ static gp_status take_row(gp_reader *reader, gp_error *error) {
     gp_run *part = &reader->part;
     if (part->rows == reader->room && !make_room(reader))
         return gp_arena_check(&reader->arena, error);
-    const double t = gp_number_difference(&row->time.seconds, &reader->origin);
-    if (!(t > reader->latest && t < INFINITY) && !reader->wanted->untimed)
+    const double t = gp_number_difference(&row->time.seconds, &part->start.seconds);
+    if (!(t > reader->latest && t < INFINITY) && gp_binding_ordered(&reader->feeds->binding))
         return GP_FAIL(error, GP_BAD_INPUT,
                        "%s:%zu: t is too far from the run's start to tell it from the row before",
                        row->file, row->line);

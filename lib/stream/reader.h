@@ -5,11 +5,14 @@
 #include "base/arena.h"
 #include "base/log.h"
 #include "base/pool.h"
+#include "stream/cells.h"
+#include "stream/stamp.h"
 
 // Where the rows come from.
 typedef struct {
     const char *const *paths; // none, or "-", means standard input
     size_t path_count;
+    gp_cells *opened; // if not NULL, the first file, read as far as its header; it is not closed
     const char *const *renames; // each NAME=HEADER
     size_t rename_count;
     double dt;          // the spacing of the rows of a file that has no t column; 0 if not given
@@ -27,10 +30,9 @@ typedef struct {
     // Names that mean something else, such as P beside p: their columns match no other name.
     const char *const *others;
     size_t other_count;
-    bool untimed; // the rows need no times, nor any order (points); `t` counts rows if there are
-                  // none
+    bool untimed; // the rows need no times (points); `t` then counts rows if there are none
+    bool ordered; // with `untimed`: times, if there are any, must rise all the same
     bool stamps;  // keep each time as it was written
-    const char *text; // a column whose cells, if the header has it, come in place of the stamps
 } gp_columns;
 
 // Consecutive rows of one run, or all of it.
@@ -41,6 +43,7 @@ typedef struct {
     double *t;           // rising, counted from the run's first row
     const char **stamps; // `t` as it was written, if asked for
     double origin;       // the time of the run's first row
+    gp_stamp start;      // the same, exactly
     double *values;      // rows x columns; NaN is "not measured"
     size_t *lines;       // each row's line in `file`
     bool first, last;    // whether the run begins, or ends, with these rows
@@ -56,7 +59,7 @@ void gp_reader_close(gp_reader *reader);
 size_t gp_reader_column_count(const gp_reader *reader);
 const char *gp_reader_column_name(const gp_reader *reader, size_t column);
 
-// Whether the first header has the column; also answers for "run", "t" and the text column.
+// Whether the first header has the column; also answers for "run" and "t".
 bool gp_reader_has(const gp_reader *reader, const char *name);
 
 // Whether any header so far had the HEADER of one of the source's renames.

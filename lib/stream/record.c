@@ -27,6 +27,7 @@ static gp_status add_part(gp_record *record, columns_so_far *all, gp_arena *aren
         *run = (gp_run){.label = gp_copy(arena, part->label, strlen(part->label) + 1, 1),
                         .file = gp_copy(arena, part->file, strlen(part->file) + 1, 1),
                         .origin = part->origin,
+                        .start = part->start,
                         .first = true,
                         .last = true};
     }
@@ -81,8 +82,7 @@ gp_status gp_record_read(gp_record *record, gp_arena *arena, const gp_source *so
                          const gp_columns *columns, gp_error *error) {
     gp_reader *reader = NULL;
     GP_TRY(gp_reader_open(&reader, source, columns, error));
-    *record = (gp_record){.timed = gp_reader_has(reader, "t") || source->dt > 0,
-                          .has_text = columns->text && gp_reader_has(reader, columns->text)};
+    *record = (gp_record){.timed = gp_reader_has(reader, "t") || source->dt > 0};
     const gp_status status = read_all(record, arena, reader, error);
     gp_reader_close(reader);
     return status;

@@ -87,9 +87,7 @@ static void keep_texts(block *into, gp_scanned_row *out, const gp_scan *scan, co
         columns[GP_SLOT_RUN] == GP_NO_COLUMN ? "" : row->cells[columns[GP_SLOT_RUN]];
     if (label[0] && (!into->label || strcmp(label, into->label) != 0))
         out->label = into->label = keep(into, label);
-    if (columns[GP_SLOT_TEXT] != GP_NO_COLUMN)
-        out->stamp = keep(into, row->cells[columns[GP_SLOT_TEXT]]);
-    else if (scan->binding->wanted->stamps && columns[GP_SLOT_TIME] != GP_NO_COLUMN)
+    if (scan->binding->wanted->stamps && columns[GP_SLOT_TIME] != GP_NO_COLUMN)
         out->stamp = keep_stamp(into, &out->time, row->cells[columns[GP_SLOT_TIME]],
                                 scan->file->dialect.mark);
 }
@@ -119,7 +117,7 @@ static fault convert(block *into, const gp_scan *scan, const gp_row *row) {
         if (kind == GP_VALUE_MISSING && !measured)
             return NO_FAULT;
         if (!isfinite(out->time.seconds.value) &&
-            (kind != GP_VALUE_MISSING || !binding->wanted->untimed))
+            (kind != GP_VALUE_MISSING || gp_binding_ordered(binding)))
             return (fault){column, kind};
     }
     keep_texts(into, out, scan, row);
@@ -227,7 +225,7 @@ static bool starts_with_word(gp_scan *scan) {
 static gp_status bind_header(gp_scan *scan, gp_error *error) {
     GP_TRY(gp_bind(scan->binding, scan->file, error));
     scan->file->hints = scan->binding->hints;
-    scan->file->titled = scan->binding->columns[GP_SLOT_TEXT] == GP_NO_COLUMN;
+    scan->file->titled = true;
     scan->file->dialect.labelled =
         scan->binding->columns[GP_SLOT_RUN] == 0 || starts_with_word(scan);
     return GP_OK;
@@ -276,13 +274,15 @@ gp_status gp_scan_next(gp_scanned *scanned, gp_scan *scan, gp_error *error) {
     return GP_OK;
 }
 
-gp_status gp_scan_open(gp_scan **scan, const char *path, gp_binding *binding, gp_error *error) {
+gp_status gp_scan_open(gp_scan **scan, const char *path, gp_cells *opened, gp_binding *binding,
+                       gp_error *error) {
     gp_scan *made = aligned_alloc(_Alignof(gp_scan), sizeof *made);
     if (!made)
         return GP_FAIL(error, GP_FAILED, "out of memory");
-    *made = (gp_scan){.binding = binding, .batch = 1};
-    gp_status status =
-        gp_cells_open(&made->file, path, binding->hints.names, binding->hints.count, error);
+    *made = (gp_scan){.file = opened, .binding = binding, .batch = 1};
+    gp_status status = opened ? GP_OK
+                              : gp_cells_open(&made->file, path, binding->hints.names,
+                                              binding->hints.count, error);
     if (status == GP_OK)
         status = bind_header(made, error);
     if (status == GP_OK)
@@ -299,7 +299,8 @@ void gp_scan_close(gp_scan *scan) {
         gp_splitter_free(&scan->blocks[i].splitter);
         gp_arena_free(&scan->blocks[i].arena);
     }
-    gp_cells_close(scan->file);
+    if (scan->file != scan->binding->source->opened)
+        gp_cells_close(scan->file);
     free(scan);
 }
 

@@ -22,8 +22,10 @@ typedef struct {
 
 typedef struct gp_scan gp_scan;
 
-// Opens the file and binds its first header. The binding must outlive the scan.
-gp_status gp_scan_open(gp_scan **scan, const char *path, gp_binding *binding, gp_error *error);
+// Opens the file, unless it is `opened`, and binds its first header. The binding must outlive the
+// scan.
+gp_status gp_scan_open(gp_scan **scan, const char *path, gp_cells *opened, gp_binding *binding,
+                       gp_error *error);
 void gp_scan_close(gp_scan *scan);
 
 const gp_cells *gp_scan_file(const gp_scan *scan);
