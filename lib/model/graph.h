@@ -63,6 +63,9 @@ typedef enum {
 // A state that decays to zero, such as the level of a draining tank, overshoots it by a hair.
 #define GP_SQRT_SLACK 1e-9
 
+// The slope of exp() stops here, so that a logistic curve is flat, not NaN, where exp() overflows.
+#define GP_STEEPEST_SLOPE 1e290
+
 typedef struct {
     gp_op op;
     uint32_t index, axis;
@@ -78,6 +81,8 @@ typedef struct {
     size_t count;
     gp_ref *buckets; // the hash table that finds equal nodes
     size_t bucket_count;
+    gp_ref *spare; // room for the next nodes' arguments
+    size_t spare_count;
 } gp_graph;
 
 void gp_graph_init(gp_graph *graph, gp_arena *arena);
@@ -85,18 +90,28 @@ void gp_graph_init(gp_graph *graph, gp_arena *arena);
 // A copy that can grow while the original, which must outlive it, stays constant.
 void gp_graph_copy(gp_graph *copy, gp_arena *arena, const gp_graph *graph);
 
-// Finds or adds the node, or a simpler equal of it.
+// Finds or adds the node just as it is.
+gp_ref gp_graph_intern(gp_graph *graph, gp_node node);
+
+// Finds or adds the node, or a simpler equal of it. A constant factor is a product's first
+// argument, and a constant is the second argument of a minimum or maximum.
 gp_ref gp_graph_add(gp_graph *graph, gp_node node);
 gp_ref gp_graph_constant(gp_graph *graph, double value);
 gp_ref gp_graph_unary(gp_graph *graph, gp_op op, gp_ref a);
 gp_ref gp_graph_binary(gp_graph *graph, gp_op op, gp_ref a, gp_ref b);
+gp_ref gp_graph_if(gp_graph *graph, gp_ref condition, gp_ref yes, gp_ref no);
+
+static inline bool gp_graph_is_constant(const gp_graph *graph, gp_ref node) {
+    return graph->nodes[node].op == GP_OP_CONSTANT;
+}
 
 // Sets `used`, a flag a node, for the roots and all that they are computed from.
 void gp_graph_mark(bool *used, const gp_graph *graph, const gp_ref *roots, size_t count);
 
 // The derivatives of `count` expressions by the value of node `by`, a leaf or a network call.
 // One that is zero everywhere is GP_ZERO. At a kink, or where the slope is infinite (the square
-// root of 0), they are finite; a branch that is not taken never spoils them.
+// root of 0), they are finite; a branch that is not taken never spoils them. They are
+// first derivatives only: a table's or a network's slope counts as a constant.
 void gp_graph_derive(gp_ref *slopes, gp_graph *graph, const gp_ref *of, size_t count, gp_ref by);
 
 #endif

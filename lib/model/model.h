@@ -6,9 +6,24 @@
 
 #include <math.h>
 
-enum { GP_MOST_TABLE_AXES = 8 };
+// The limits that greypipe-model(5) states.
+enum {
+    GP_MOST_MODEL_BYTES = 4 << 20, // with all includes
+    GP_MOST_MODEL_FILES = 1000,
+    GP_MOST_INCLUDE_DEPTH = 32,
+    GP_MOST_NESTING = 200,
+    GP_MOST_NAME_LENGTH = 128,
+    GP_MOST_NODES = 500000,
+    GP_MOST_VARIABLES = 1000, // each of states, inputs and outputs
+    GP_MOST_DELAYS = 256,
+    GP_MOST_WEIGHTS = 50000,
+    GP_MOST_NET_ARGUMENTS = 256,
+    GP_MOST_NET_LAYERS = 16,
+    GP_MOST_TABLE_AXES = 8,
+    GP_MOST_TABLE_POINTS = 4000000, // in all tables
+};
 
-// From -INFINITY to INFINITY if none was declared.
+// From -INFINITY to INFINITY if none was declared. One end alone may be infinite.
 typedef struct {
     double low, high;
 } gp_range;
@@ -67,11 +82,19 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const char *path; // as in the model's `files`
     size_t axis_count;
     size_t sizes[GP_MOST_TABLE_AXES]; // each at least 2
     const double *axes[GP_MOST_TABLE_AXES];
     const double *values; // the last axis varies fastest
 } gp_table;
+
+static inline size_t gp_table_points(const gp_table *table) {
+    size_t points = 1;
+    for (size_t axis = 0; axis < table->axis_count; axis++)
+        points *= table->sizes[axis];
+    return points;
+}
 
 // Weights lie layer by layer, and unit by unit within a layer: one for each of the unit's
 // inputs, then its bias. The last layer is one linear unit.
@@ -101,8 +124,9 @@ typedef struct {
     gp_output *outputs;
     gp_table *tables;
     gp_net *nets;
+    gp_let *consts;
     size_t param_count, input_count, delay_count, state_count, let_count, output_count;
-    size_t table_count, net_count;
+    size_t table_count, net_count, const_count;
     size_t net_argument_count;
     size_t weight_count; // the parameters, then each network's weights
 } gp_model;

@@ -35,6 +35,7 @@ typedef struct {
     gp_range *seen;     // and the range that training met; not finite if unknown
     gp_run_param *run_params;
     size_t run_param_count;
+    const gp_run_param *sorted_run_params; // equals `run_params` while those are sorted by run
     gp_fact *facts;
     size_t fact_count;
 } gp_weights;
