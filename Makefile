@@ -14,7 +14,7 @@ CFLAGS ?= -O2 -g
 
 PACKAGES = gcc libc6-dev libcsv-dev zlib1g-dev libsleef-dev libopenblas-serial-dev libcmocka-dev \
 	gnuplot-nox parallel rsync
-PACKAGES_test = git man-db miller pkgconf procps locales bash-completion
+PACKAGES_test = libxml2-utils git man-db miller pkgconf procps locales bash-completion
 PACKAGES_asan = $(PACKAGES_test)
 PACKAGES_bench = time
 PACKAGES_lint = clang-format clang-tidy shellcheck
