@@ -86,15 +86,13 @@ static gp_status gather(coordinate *axis, gp_arena *arena, const gp_subject *sub
     return GP_OK;
 }
 
-// A key in the empty upper corner, for several layers.
-static gp_panel key_panel(gp_figure *figure, const gp_subject *subject) {
-    gp_panel panel = {.x = {0, 1}, .y = {0, 1}, .key_only = true};
+// Puts the layers in the figure's key, by marks that lie outside the panel.
+static void add_key(gp_panel *panel, gp_arena *arena, const gp_subject *subject) {
     for (size_t i = 0; i < subject->layer_count; i++) {
         gp_series unseen = {subject->layers[i].label, GP_STROKE_BEADS, GP_INK_MODEL + i, NULL, 0};
-        gp_series_add(&unseen, figure->arena, 2, 2);
-        gp_panel_add(&panel, unseen);
+        gp_series_add(&unseen, arena, panel->x.low, -1);
+        gp_panel_add(panel, unseen);
     }
-    return panel;
 }
 
 gp_status gp_chart_coverage(gp_figure *figure, const gp_subject *subject, gp_error *error) {
@@ -122,12 +120,12 @@ gp_status gp_chart_coverage(gp_figure *figure, const gp_subject *subject, gp_err
                 panel = pair_panel(figure, subject, &axes[column], &axes[row], most_dots);
             else if (column == row)
                 panel = spread_panel(figure, &axes[row]);
-            else if (row == 0 && column + 1 == count && subject->layer_count > 1)
-                panel = key_panel(figure, subject);
+            if (figure->count == 0 && subject->layer_count > 1)
+                add_key(&panel, figure->arena, subject);
             gp_figure_add(figure, &panel);
         }
     figure->matrix = true;
     figure->columns = count;
-    figure->panel_width = figure->panel_height = count > 6 ? 120 : count > 1 ? 720 / count : 400;
+    figure->panel_width = figure->panel_height = count > 6 ? 128 : count > 1 ? 720 / count : 400;
     return gp_arena_check(figure->arena, error);
 }

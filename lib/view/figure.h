@@ -28,7 +28,7 @@ typedef enum {
 typedef enum { GP_INK_FAINT, GP_INK_DATA, GP_INK_DARK, GP_INK_LIMIT, GP_INK_MODEL } gp_ink;
 
 typedef struct {
-    const char *label; // NULL: not in the key
+    const char *label; // for the figure's key, which lists the series of one panel; or NULL
     gp_stroke stroke;
     gp_ink ink;
     gp_point *points;
@@ -48,7 +48,6 @@ typedef struct {
     const char *title, *x_label, *y_label;
     gp_range x, y; // from the data unless `high` is above `low`
     bool log_y;
-    bool key_only; // no axes: the panel only explains the others
     gp_map map;
     gp_series series[GP_MOST_SERIES];
     size_t series_count;

@@ -177,7 +177,7 @@ static gp_panel map_panel(gp_figure *figure, const gp_subject *subject, const gr
             continue;
         gp_series dots = gp_scatter(figure->arena, &panel, xs, ys, figure->coarse ? 12 : 28);
         dots.ink = i == 1 ? GP_INK_DARK : GP_INK_LIMIT;
-        dots.label = figure->count == 0 && over->axis_count == 2 ? subject->layers[i].label : NULL;
+        dots.label = figure->count == 0 ? subject->layers[i].label : NULL;
         gp_panel_add(&panel, dots);
     }
     return panel;

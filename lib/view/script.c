@@ -9,7 +9,7 @@ typedef struct {
     double x_tick, y_tick; // the least distance between numbered ticks
 } spacing;
 
-static const spacing in_pixels = {74, 20, 30, 44, 30, 72, 8, 58, 26};
+static const spacing in_pixels = {74, 20, 30, 44, 26, 72, 18, 58, 26};
 static const spacing in_characters = {10, 3, 2, 3, 1, 0, 2, 10, 2.5};
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 
 // After the greys and the limits' red, colours that the colour-blind can tell apart.
 static const char *const colours[GP_INK_MODEL + GP_MOST_LAYERS] = {
-    "#c9ced6", "#8b929c", "#22262b", "#c8322b", "#0b63b6", "#e08a00",
+    "#c9ced6", "#a9b0ba", "#22262b", "#c8322b", "#0b63b6", "#e08a00",
     "#009e73", "#b8569b", "#56b4e9", "#7a5c00", "#000000",
 };
 
@@ -62,19 +62,13 @@ static void put_terminal(const script *s) {
                      : "pngcairo font 'sans,9.5'",
               s->out);
     fprintf(s->out, " noenhanced size %zu,%zu\n", s->canvas.width, s->canvas.height);
-    fputs("set tics nomirror out\nset y2range [0:5]\nset style fill solid noborder\nset clip two\n",
+    fputs("set tics nomirror out\nset y2range [0:5]\nset style fill solid noborder\n"
+          "set clip two\n",
           s->out);
-}
-
-static void put_border(const script *s, const gp_panel *panel) {
-    if (panel->key_only)
-        fputs("unset border\nunset grid\nset tics scale 0\n", s->out);
-    else if (s->text)
-        fputs("set border 3\nset tics scale 0\n", s->out);
-    else
-        fputs("set border 15 lc '#8b929c'\nset tics scale 0.5 textcolor '#444a52'\n"
-              "set grid back lt 1 lc '#eceef1'\n",
-              s->out);
+    fputs(s->text ? "set border 3\nset tics scale 0\n"
+                  : "set border lc '#8b929c'\nset tics scale 0.5 textcolor '#444a52'\n"
+                    "set grid back lt 1 lc '#eceef1'\n",
+          s->out);
 }
 
 // The range that an axis shows: as given, or else that of the series with a little room.
@@ -147,8 +141,6 @@ static void put_labels(const script *s, const gp_panel *panel, frame at) {
         put_setting(s, "ylabel", at.y_numbers ? panel->y_label : NULL, "offset 0.5,0");
     put_setting(s, "label 1", panel->title,
                 s->text ? "at graph 0,1 offset 0,1" : "at graph 0,1 offset 0,0.8 font ':Bold'");
-    fprintf(s->out, "set key at graph 1,1 right %s reverse Left samplen 1.5\n",
-            panel->key_only ? "top vertical" : "bottom horizontal");
 }
 
 static void put_palette(const script *s, const gp_map *map, frame at) {
@@ -173,7 +165,7 @@ static void put_style(const script *s, const gp_series *series) {
     static const char *const drawn[] = {
         [GP_STROKE_LINE] = "with lines lw 1.3",
         [GP_STROKE_STEPS] = "with steps lw 1.3",
-        [GP_STROKE_DASHES] = "with lines dt (6,5)",
+        [GP_STROKE_DASHES] = "with lines dt (14,8)",
         [GP_STROKE_DOTS] = "with points pt 7 ps 0.35",
         [GP_STROKE_BEADS] = "with linespoints lw 1.3 pt 7 ps 0.6",
         [GP_STROKE_STICKS] = "with impulses lw 2",
@@ -189,12 +181,14 @@ static void put_style(const script *s, const gp_series *series) {
         [GP_STROKE_BEADS] = "with linespoints lt 1 pt 'o'",
         [GP_STROKE_STICKS] = "with impulses lt 1",
         [GP_STROKE_BARS] = "with impulses lt 2",
-        [GP_STROKE_FLOOR] = "using 1:($2 > 0 ? 0 : NaN) axes x1y2 with points pt '^'",
+        [GP_STROKE_FLOOR] = "using 1:($2 > 0 ? 0.25 : NaN) axes x1y2 with points pt '^'",
         [GP_STROKE_FENCES] = "using 1:(5) axes x1y2 with impulses lt -1",
     };
     const char *style = (s->text ? typed : drawn)[series->stroke];
     if (s->text && series->stroke == GP_STROKE_LINE && series->ink != GP_INK_MODEL)
         style = series->ink < GP_INK_MODEL ? "with lines lt 0" : "with lines lt 2";
+    if (!s->text && series->stroke == GP_STROKE_LINE && series->ink == GP_INK_DATA)
+        style = "with lines lw 3"; // to be seen under a prediction that matches it
     fprintf(s->out, "'-' %s lc '%s' title ", style, colours[series->ink]);
     put_text(s, series->label);
 }
@@ -233,7 +227,6 @@ static void put_panel(const script *s, const gp_panel *panel, frame at) {
         return;
     if (map && !map->density)
         at.right -= s->space->colour_scale;
-    put_border(s, panel);
     put_axes(s, panel, at);
     put_labels(s, panel, at);
     if (map && !s->text)
@@ -257,6 +250,19 @@ static size_t row_count(const gp_figure *figure) {
     return (figure->count + figure->columns - 1) / figure->columns;
 }
 
+static bool has_key(const gp_figure *figure) {
+    for (const gp_panel *panel = figure->panels; panel < figure->panels + figure->count; panel++)
+        for (size_t i = 0; i < panel->series_count; i++)
+            if (panel->series[i].label)
+                return true;
+    return false;
+}
+
+// The room above the panels, for the title and under it the key.
+static double headroom(const script *s) {
+    return s->space->heading * ((s->figure->title != NULL) + has_key(s->figure));
+}
+
 static frame inset(const spacing *space, double left, double right, double bottom, double top) {
     return (frame){left + space->left,
                    right - space->right,
@@ -271,8 +277,7 @@ static frame place(const script *s, size_t index) {
     const spacing *space = s->space;
     const size_t rows = row_count(figure);
     const size_t row = index / figure->columns, column = index % figure->columns;
-    frame all = {.right = (double)s->canvas.width,
-                 .top = (double)s->canvas.height - (figure->title ? space->heading : 0)};
+    frame all = {.right = (double)s->canvas.width, .top = (double)s->canvas.height - headroom(s)};
     if (figure->matrix)
         all = inset(space, 0, all.right + space->gutter, -space->gutter, all.top + space->top / 2);
     const double width = (all.right - all.left) / (double)figure->columns;
@@ -296,11 +301,14 @@ static gp_canvas suit(const script *s) {
     const spacing *space = s->space;
     const size_t across = figure->matrix ? (size_t)(space->left + space->right) : 0;
     const size_t down = (figure->matrix ? (size_t)(space->top + space->bottom) : 0) +
-                        (figure->title && !apart ? (size_t)space->heading : 0);
+                        (apart ? 0 : (size_t)headroom(s));
     if (!canvas.width)
         canvas.width = s->text ? 100 : columns * figure->panel_width + across;
     if (!canvas.height)
-        canvas.height = rows * (figure->panel_height / (s->text ? 14 : 1)) + down;
+        canvas.height = rows * (figure->panel_height / (!s->text         ? 1
+                                                        : figure->matrix ? 24
+                                                                         : 14)) +
+                        down;
     return canvas;
 }
 
@@ -313,13 +321,20 @@ void gp_script_write(FILE *out, const gp_figure *figure, gp_canvas canvas) {
     put_terminal(&s);
     if (canvas.format == GP_FORMAT_SVG_PANELS) {
         const frame whole = inset(s.space, 0, (double)s.canvas.width, 0, (double)s.canvas.height);
+        fputs("unset key\n", out);
         for (size_t i = 0; i < figure->count; i++)
             put_panel(&s, &figure->panels[i], whole);
         return;
     }
-    fputs("set multiplot\n", out);
+    const double key_top = figure->title ? s.space->heading : s.space->heading / 4;
+    fprintf(
+        out,
+        "set multiplot\nset key at screen 0.5,%g center top horizontal reverse Left samplen 2\n",
+        1 - (s.text ? key_top + 1 : key_top) / (double)s.canvas.height);
     put_setting(&s, "label 3", figure->title, "at screen 0.5,1 center offset 0,-1 font ':Bold'");
     for (size_t i = 0; i < figure->count; i++)
         put_panel(&s, &figure->panels[i], place(&s, i));
     fputs("unset multiplot\n", out);
+    if (s.text)
+        fputs("set print '-'\nprint ''\n", out); // gnuplot leaves the last line open
 }

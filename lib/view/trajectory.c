@@ -182,6 +182,17 @@ static bool residual_panel(gp_panel *panel, const timeline *line, const char *na
     return differs;
 }
 
+// Limits far from the signal would flatten it.
+static gp_range near_limits(const gp_subject *subject, const char *name) {
+    const gp_range limits = gp_declared_range(subject->model, name);
+    if (!isfinite(limits.low) && !isfinite(limits.high))
+        return limits;
+    const gp_range met = gp_samples_extent(gp_column_samples(&subject->layers[0].record, name));
+    const double reach = met.high - met.low;
+    return (gp_range){limits.low < met.low - reach ? -INFINITY : limits.low,
+                      limits.high > met.high + reach ? INFINITY : limits.high};
+}
+
 static gp_panel signal_panel(const timeline *line, const char *name, bool keyed) {
     const gp_subject *subject = line->subject;
     gp_panel panel = timed_panel(line, name);
@@ -205,7 +216,7 @@ static gp_panel signal_panel(const timeline *line, const char *name, bool keyed)
     }
     gp_panel_add(&panel, dots);
     gp_panel_add_levels(&panel, line->figure->arena, NULL, GP_INK_LIMIT,
-                        gp_declared_range(subject->model, name));
+                        near_limits(subject, name));
     return panel;
 }
 
