@@ -53,6 +53,10 @@ typedef struct {
     size_t series_count;
 } gp_panel;
 
+static inline bool gp_panel_is_drawn(const gp_panel *panel) {
+    return panel->map.values || panel->series_count > 0;
+}
+
 // If memory runs out while a figure is built, its arena says so and drawing it fails.
 typedef struct {
     gp_arena *arena;

@@ -65,7 +65,7 @@ static void put_terminal(const script *s) {
     fputs("set tics nomirror out\nset y2range [0:5]\nset style fill solid noborder\n"
           "set clip two\n",
           s->out);
-    fputs(s->text ? "set border 3\nset tics scale 0\n"
+    fputs(s->text ? "set border 3 back\nset tics scale 0\n"
                   : "set border lc '#8b929c'\nset tics scale 0.5 textcolor '#444a52'\n"
                     "set grid back lt 1 lc '#eceef1'\n",
           s->out);
@@ -98,12 +98,18 @@ static gp_range axis_range(const gp_panel *panel, bool upright) {
     return logarithmic ? (gp_range){pow(10, range.low), pow(10, range.high)} : range;
 }
 
-// The least of 1, 2 or 5 times a power of ten that parts the range into at most `most` steps.
+// The least of 1, 2 or 5 times a power of ten that parts the range into at most `most` steps,
+// unless that leaves fewer than two ticks.
 static double tick_step(gp_range range, double most) {
-    const double least = (range.high - range.low) / fmin(fmax(most, 2.5), 12);
+    static const double shares[] = {10, 5, 2, 1, 0.5};
+    const double least = (range.high - range.low) / fmin(fmax(most, 2), 12);
     const double power = pow(10, floor(log10(least)));
-    const double ratio = least / power;
-    return power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
+    for (size_t i = 0; i < 4; i++) {
+        const double step = power * shares[i];
+        if (power * shares[i + 1] < least && floor(range.high / step) > ceil(range.low / step))
+            return step;
+    }
+    return power * shares[4];
 }
 
 static void put_axis(const script *s, const char *axis, gp_range range, double ticks,
@@ -223,7 +229,7 @@ static void put_map(const script *s, const gp_map *map) {
 
 static void put_panel(const script *s, const gp_panel *panel, frame at) {
     const gp_map *map = panel->map.values ? &panel->map : NULL;
-    if (!map && panel->series_count == 0)
+    if (!gp_panel_is_drawn(panel))
         return;
     if (map && !map->density)
         at.right -= s->space->colour_scale;
