@@ -13,6 +13,7 @@ static gp_status take_header(bool *found, gp_cells *file, gp_sniff_mode mode, gp
     *found = gp_sniff(&layout, &splitter, file->text.lines, &file->hints, mode);
     const gp_status status = gp_arena_check(&splitter.arena, error);
     gp_splitter_free(&splitter);
+    file->searched = *found ? 0 : layout.searched;
     if (status != GP_OK || !*found)
         return status;
     if (gp_split(&file->header, &layout.header, layout.dialect.separator) != GP_SPLIT_ROW)
@@ -129,7 +130,7 @@ gp_status gp_cells_next(gp_row *row, gp_cells *file, gp_error *error) {
     if (row->count == 0)
         return GP_OK;
     const bool repeated = gp_cells_repeats_header(file, row);
-    if (repeated || !gp_row_has_number(row)) {
+    if (repeated || (row->line >= file->searched && !gp_row_has_number(row))) {
         const size_t length = (size_t)(after.at - file->text.lines.at);
         bool found = false;
         GP_TRY(take_header(&found, file,

@@ -10,7 +10,8 @@ typedef struct gp_cells {
     gp_dialect dialect;
     gp_hints hints;
     gp_splitter header, body;
-    bool titled; // a joined stream may have titles, because no row of data lacks numbers
+    bool titled;     // a joined stream may have titles, because no row of data lacks numbers
+    size_t searched; // no further header starts before this line
 } gp_cells;
 
 // Opens `path` ("-" is standard input) and finds its dialect and header. The `names` that the

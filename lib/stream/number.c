@@ -101,7 +101,7 @@ static void read_long(gp_number *number, const char *at, const char *end) {
     char text[DECISIVE_DIGITS + GP_NUMBER_ROOM];
     int count = 0, exponent = number->exponent;
     for (; at < end; at++) {
-        if (*at == '.' || (*at == '0' && count == 0))
+        if (!is_digit(*at) || (*at == '0' && count == 0))
             continue;
         if (count < DECISIVE_DIGITS) {
             text[count++] = *at;
@@ -138,12 +138,12 @@ static const char *read_exponent(int *exponent, const char *at) {
     return digit;
 }
 
-bool gp_number_read(gp_number *number, const char *text) {
+bool gp_number_read_marked(gp_number *number, const char *text, char mark) {
     const bool negative = *text == '-';
     const char *start = text + (negative | (*text == '+'));
     number->digits = 0;
     const char *point = read_digits(&number->digits, start);
-    const char *end = *point == '.' ? read_digits(&number->digits, point + 1) : point;
+    const char *end = *point == mark ? read_digits(&number->digits, point + 1) : point;
     const ptrdiff_t decimals = end > point ? end - point - 1 : 0;
     const ptrdiff_t count = point - start + decimals;
     number->exponent = (int)-decimals;
@@ -155,6 +155,10 @@ bool gp_number_read(gp_number *number, const char *text) {
         read_long(number, start, end);
     number->value *= 1 - 2 * negative;
     return true;
+}
+
+bool gp_number_read(gp_number *number, const char *text) {
+    return gp_number_read_marked(number, text, '.');
 }
 
 static __int128 in_units(const gp_number *number, int exponent) {

@@ -20,6 +20,9 @@ typedef struct {
 // True if all of `text` is a number such as -1.5e3. One that is too large is an infinity.
 bool gp_number_read(gp_number *number, const char *text);
 
+// The same with another decimal mark.
+bool gp_number_read_marked(gp_number *number, const char *text, char mark);
+
 // The double nearest to `digits` times ten to the `exponent`.
 double gp_number_scale(uint64_t digits, int exponent);
 

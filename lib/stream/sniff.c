@@ -21,20 +21,6 @@ typedef struct {
     bool certain; // the search can end
 } candidate;
 
-static bool is_number(const char *cell, gp_value_kind *kind) {
-    gp_stamp stamp;
-    *kind = gp_stamp_read(&stamp, cell, '.');
-    return *kind == GP_VALUE_NUMBER || *kind == GP_VALUE_AMBIGUOUS;
-}
-
-bool gp_row_has_number(const gp_row *row) {
-    gp_value_kind kind;
-    for (size_t i = 0; i < row->filled; i++)
-        if (is_number(row->cells[i], &kind))
-            return true;
-    return false;
-}
-
 static bool is_known(const char *cell, const gp_hints *hints) {
     enum { MOST_HINTS = 256 };
     for (size_t i = 0; i < hints->count && i < MOST_HINTS; i++)
@@ -46,8 +32,9 @@ static bool is_known(const char *cell, const gp_hints *hints) {
 static census take_census(const gp_row *row, const gp_hints *hints) {
     census found = {.count = row->count, .filled = row->filled};
     for (size_t i = 0; i < row->filled; i++) {
-        gp_value_kind kind;
-        if (is_number(row->cells[i], &kind)) {
+        gp_stamp stamp;
+        const gp_value_kind kind = gp_stamp_read(&stamp, row->cells[i], '.');
+        if (kind == GP_VALUE_NUMBER || kind == GP_VALUE_AMBIGUOUS) {
             found.numeric_start |= found.words == 0;
             found.numbers++;
         } else if (kind == GP_VALUE_WORD) {
@@ -80,11 +67,15 @@ static bool fits_under(const census *row, const census *header) {
 }
 
 // Looks at the rows below the line that `line->own` describes.
-static void judge(candidate *line, gp_splitter *splitter, const gp_hints *hints, bool commented) {
+static void judge(candidate *line, gp_splitter *splitter, const gp_hints *hints) {
     const census *own = &line->own;
     const gp_dialect *dialect = &line->layout.dialect;
+    const bool commented = dialect->commented;
     gp_lines rest = line->layout.body;
-    if (commented && (rest.at == rest.end || gp_comment_sign(&rest)))
+    // A comment is the header only directly above the numbers.
+    gp_lines next = rest;
+    if (commented && (gp_split(splitter, &next, dialect->separator) != GP_SPLIT_ROW ||
+                      splitter->row.filled == 0 || gp_comment_sign(&rest)))
         return;
     census below = next_census(splitter, &rest, dialect, hints);
     if (!commented && looks_like_units(&below, own)) {
@@ -104,6 +95,10 @@ static void judge(candidate *line, gp_splitter *splitter, const gp_hints *hints,
 }
 
 static bool ranks_above(const candidate *a, const candidate *b) {
+    // A header that is plausible yields only to a better known one, never to that of a joined
+    // stream.
+    if (b->fits && b->own.known > 0 && a->own.known <= b->own.known)
+        return false;
     if (a->certain != b->certain)
         return a->certain;
     if (a->own.known != b->own.known)
@@ -118,15 +113,28 @@ static bool is_data(const census *line, const candidate *best, gp_sniff_mode mod
     return line->numbers > 1 && (line->words == 0 || best->own.known > 0);
 }
 
+static bool is_one_cell(gp_splitter *splitter, gp_lines lines, const char *separators) {
+    for (; *separators; separators++) {
+        gp_lines rest = lines;
+        if (gp_split(splitter, &rest, *separators) == GP_SPLIT_ROW && splitter->row.count > 1)
+            return false;
+    }
+    return true;
+}
+
 // Tries the line with each separator, and returns false if it is data.
 static bool try_line(candidate *best, gp_splitter *splitter, gp_lines lines, const gp_hints *hints,
                      gp_sniff_mode mode, const char *separators) {
     const size_t sign = gp_comment_sign(&lines);
     lines.at += sign;
+    const bool one_cell = is_one_cell(splitter, lines, separators);
     bool data = false;
     for (const char *separator = separators; *separator; separator++) {
         candidate line = {.layout = {.header = lines, .body = lines}};
-        if (gp_split(splitter, &line.layout.body, *separator) != GP_SPLIT_ROW)
+        const gp_split_result result = gp_split(splitter, &line.layout.body, *separator);
+        if (result == GP_SPLIT_TOO_WIDE && !sign)
+            return false;
+        if (result != GP_SPLIT_ROW || (splitter->row.count == 1 && !one_cell))
             continue;
         line.own = take_census(&splitter->row, hints);
         data |= !sign && is_data(&line.own, best, mode);
@@ -137,8 +145,9 @@ static bool try_line(candidate *best, gp_splitter *splitter, gp_lines lines, con
             .separator = *separator,
             .mark = '.',
             .width = line.own.filled,
+            .commented = sign > 0,
             .labelled = gp_heading_match(splitter->row.cells[0], "run") != GP_MATCH_NONE};
-        judge(&line, splitter, hints, sign > 0);
+        judge(&line, splitter, hints);
         if ((line.fits || !sign) && ranks_above(&line, best))
             *best = line;
     }
@@ -152,13 +161,14 @@ static candidate search(gp_splitter *splitter, gp_lines lines, const gp_hints *h
     while (lines.at < lines.end && lines.line <= last &&
            try_line(&best, splitter, lines, hints, mode, separators) && !best.certain)
         gp_lines_skip(&lines);
+    best.layout.searched = lines.line;
     return best;
 }
 
 // Counts the cells that can only have a decimal point, and those that can only have a comma.
 static char find_mark(gp_splitter *splitter, gp_lines lines, const gp_dialect *dialect) {
     enum { ENOUGH_VOTES = 64 };
-    size_t points = 0, commas = 0, doubtful_commas = 0;
+    size_t points = 0, commas = 0;
     gp_lines start;
     while (points + commas < ENOUGH_VOTES &&
            gp_split_content(splitter, &lines, &start, dialect) == GP_SPLIT_ROW &&
@@ -171,11 +181,10 @@ static char find_mark(gp_splitter *splitter, gp_lines lines, const gp_dialect *d
             const gp_value_kind kind = gp_value_read(&number, cell, comma_last ? '.' : ',');
             commas += kind == GP_VALUE_NUMBER && comma_last && comma == strchr(cell, ',');
             points += kind == GP_VALUE_NUMBER && !comma_last && point && point == strchr(cell, '.');
-            doubtful_commas += kind == GP_VALUE_AMBIGUOUS && comma_last;
         }
     }
     // Semicolons are what spreadsheets use where the comma is the decimal mark.
-    const bool likely = dialect->separator == ';' && doubtful_commas > 0 && points == 0;
+    const bool likely = dialect->separator == ';' && points == 0;
     return commas > points || likely ? ',' : '.';
 }
 
@@ -184,12 +193,12 @@ bool gp_sniff(gp_layout *layout, gp_splitter *splitter, gp_lines lines, const gp
     candidate best = search(splitter, lines, hints, mode, ",;\t|");
     if (!best.fits && !best.certain) {
         const candidate spaced = search(splitter, lines, hints, mode, " ");
-        if (spaced.fits && spaced.certain)
+        if (spaced.fits && spaced.certain && spaced.own.filled > 1)
             best = spaced;
     }
+    *layout = best.layout;
     if (best.own.words == 0 || (mode != GP_SNIFF_FIRST && !best.fits && !best.certain))
         return false;
-    *layout = best.layout;
     layout->dialect.mark = find_mark(splitter, layout->body, &layout->dialect);
     return true;
 }

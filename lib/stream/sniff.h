@@ -23,13 +23,11 @@ typedef struct {
     gp_dialect dialect;
     gp_lines header; // past any comment sign
     gp_lines body;   // past any row of units
+    size_t searched; // the line at which the search ended
 } gp_layout;
 
-// False if there is no header.
+// False if there is no header; the layout then holds only `searched`.
 bool gp_sniff(gp_layout *layout, gp_splitter *splitter, gp_lines lines, const gp_hints *hints,
               gp_sniff_mode mode);
-
-// Whether any cell is a number or a date.
-bool gp_row_has_number(const gp_row *row);
 
 #endif

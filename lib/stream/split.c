@@ -132,24 +132,35 @@ size_t gp_comment_sign(const gp_lines *lines) {
     return (size_t)(at + 1 - lines->at);
 }
 
-static bool is_labelled_row(gp_splitter *splitter, gp_lines lines, const gp_dialect *dialect) {
-    lines.end = next_line(lines.at, lines.end);
-    if (!dialect->labelled || gp_split(splitter, &lines, dialect->separator) != GP_SPLIT_ROW ||
-        splitter->row.count < dialect->width)
-        return false;
-    gp_stamp stamp;
-    for (size_t i = 1; i < splitter->row.filled; i++)
-        if (gp_stamp_read(&stamp, splitter->row.cells[i], dialect->mark) == GP_VALUE_NUMBER)
+bool gp_row_has_number(const gp_row *row) {
+    for (size_t i = 0; i < row->filled; i++) {
+        gp_stamp stamp;
+        const gp_value_kind kind = gp_stamp_read(&stamp, row->cells[i], '.');
+        if (kind == GP_VALUE_NUMBER || kind == GP_VALUE_AMBIGUOUS)
             return true;
+    }
     return false;
+}
+
+static bool is_comment(gp_splitter *splitter, gp_lines lines, const gp_dialect *dialect) {
+    const size_t sign = lines.at < lines.end ? gp_comment_sign(&lines) : 0;
+    if (sign == 0 || !(dialect->labelled || dialect->commented))
+        return sign > 0;
+    lines = (gp_lines){lines.at + sign, next_line(lines.at, lines.end), lines.line};
+    const gp_row *row = &splitter->row;
+    if (gp_split(splitter, &lines, dialect->separator) != GP_SPLIT_ROW ||
+        row->count < dialect->width)
+        return true;
+    if (gp_row_has_number(row))
+        return !dialect->labelled || dialect->width == 1;
+    return !dialect->commented || row->filled != dialect->width;
 }
 
 gp_split_result gp_split_content(gp_splitter *splitter, gp_lines *lines, gp_lines *start,
                                  const gp_dialect *dialect) {
     for (;;) {
         *start = *lines;
-        if (lines->at < lines->end && gp_comment_sign(lines) &&
-            !is_labelled_row(splitter, *lines, dialect)) {
+        if (is_comment(splitter, *lines, dialect)) {
             gp_lines_skip(lines);
             continue;
         }

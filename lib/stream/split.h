@@ -24,6 +24,7 @@ typedef struct {
     char mark;      // the decimal mark
     size_t width;   // the header's `filled`
     bool labelled;  // the first column is text, so a full row that starts with # is no comment
+    bool commented; // the header is a comment, so a comment like it is a joined header
 } gp_dialect;
 
 typedef enum {
@@ -58,5 +59,8 @@ gp_split_result gp_split_content(gp_splitter *splitter, gp_lines *lines, gp_line
 size_t gp_comment_sign(const gp_lines *lines);
 
 void gp_lines_skip(gp_lines *lines);
+
+// Whether any cell is a number or a date.
+bool gp_row_has_number(const gp_row *row);
 
 #endif

@@ -88,7 +88,7 @@ static gp_value_kind read_unusual(gp_number *number, const char *text, char mark
 }
 
 gp_value_kind gp_value_read(gp_number *number, const char *text, char mark) {
-    if (mark == '.' && gp_number_read(number, text))
+    if (gp_number_read_marked(number, text, mark))
         return GP_VALUE_NUMBER;
     const gp_value_kind kind = read_unusual(number, text, mark);
     if (kind != GP_VALUE_NUMBER)
