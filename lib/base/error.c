@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 void gp_error_set(gp_error *error, const char *format, ...) {
     va_list arguments;
@@ -15,7 +14,8 @@ void gp_error_prefix(gp_error *error, const char *format, ...) {
     const gp_error cause = *error;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    gp_error place;
+    vsnprintf(place.message, sizeof place.message, format, arguments);
     va_end(arguments);
-    strncat(error->message, cause.message, sizeof error->message - strlen(error->message) - 1);
+    gp_error_set(error, "%s%s", place.message, cause.message);
 }

@@ -93,4 +93,57 @@ static inline bool gp_any(gp_mask mask) {
 #endif
 }
 
+#if GP_LANES == 8
+#define GP_ZIP_LOW 0, 8, 1, 9, 2, 10, 3, 11
+#define GP_ZIP_HIGH 4, 12, 5, 13, 6, 14, 7, 15
+#elif GP_LANES == 4
+#define GP_ZIP_LOW 0, 4, 1, 5
+#define GP_ZIP_HIGH 2, 6, 3, 7
+#else
+#define GP_ZIP_LOW 0, 2
+#define GP_ZIP_HIGH 1, 3
+#endif
+
+// Writes lane i of GP_LANES vectors to row i.
+static inline void gp_transpose(double *rows, size_t stride, const gp_vec *vectors) {
+    gp_vec now[GP_LANES], zipped[GP_LANES];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GP_LANES; i++)
+        now[i] = vectors[i];
+#pragma GCC unroll 3
+    for (size_t span = 1; span < GP_LANES; span *= 2) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < GP_LANES / 2; i++) {
+            zipped[2 * i] = __builtin_shufflevector(now[i], now[i + GP_LANES / 2], GP_ZIP_LOW);
+            zipped[2 * i + 1] = __builtin_shufflevector(now[i], now[i + GP_LANES / 2], GP_ZIP_HIGH);
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < GP_LANES; i++)
+            now[i] = zipped[i];
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GP_LANES; i++)
+        gp_store(rows + i * stride, now[i]);
+}
+
+// Numbers that have decayed below the normal range are slow on x86, so a kernel may treat them
+// as 0. Returns the mode to restore.
+static inline unsigned gp_flush_denormals(void) {
+#ifdef __x86_64__
+    const unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+    return mode;
+#else
+    return 0;
+#endif
+}
+
+static inline void gp_restore_float_mode(unsigned mode) {
+#ifdef __x86_64__
+    _mm_setcsr(mode);
+#else
+    (void)mode;
+#endif
+}
+
 #endif

@@ -18,9 +18,21 @@ gp_status gp_course_lay(gp_course *course, gp_arena *arena, gp_interpolation int
                         const double *t, const double *values, size_t stride, size_t rows,
                         gp_error *error);
 
-// The number of knots at or before `time`, which names the piece that holds it. The search
-// begins at the piece `near`.
-size_t gp_course_find(const gp_course *course, double time, size_t near);
+// The number of knots at or before `time`, which names the piece that holds it.
+size_t gp_course_search(const gp_course *course, double time);
+
+// The same, and quick if the piece is `near` or next to it.
+static inline size_t gp_course_find(const gp_course *course, double time, size_t near) {
+    const size_t n = course->knots;
+    size_t piece = near < n ? near : n;
+    if (piece < n && course->t[piece] <= time)
+        piece++;
+    else if (piece > 0 && course->t[piece - 1] > time)
+        piece--;
+    const bool found =
+        (piece == 0 || course->t[piece - 1] <= time) && (piece == n || course->t[piece] > time);
+    return found ? piece : gp_course_search(course, time);
+}
 
 // A piece, as a polynomial in the time since `origin`.
 typedef struct {

@@ -24,7 +24,7 @@ typedef struct {
 // The steps that an integration took. Starts as {0}; free its arena when done.
 typedef struct {
     gp_arena arena;
-    size_t count;
+    size_t count, room;
     struct gp_step *steps;
     double *states; // at the start of each step
 } gp_path;
@@ -59,6 +59,7 @@ typedef struct {
     double tolerance;     // of a step's error, relative to each state's size
     const double *sizes;  // by state; NULL: the largest value that the track has met so far
     size_t steps_per_row; // the work allowed, averaged over a track's rows; 0: the stated limit
+    size_t equal_steps;   // if not 0, that many steps between stops, with no error control
 } gp_accuracy;
 
 typedef struct gp_system gp_system;
