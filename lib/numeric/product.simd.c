@@ -27,8 +27,8 @@ INLINE void tile(const gp_product *p, size_t row, size_t column, size_t rows, si
         UNROLLED for (size_t v = 0; v < vectors; v++) {
             double *to = result + i * stride + v * GP_LANES;
             if (add)
- sums[i][v] += gp_load(to);
- gp_store(to, sums[i][v]);
+                sums[i][v] += gp_load(to);
+            gp_store(to, sums[i][v]);
         }
     }
 }

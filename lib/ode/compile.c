@@ -35,8 +35,9 @@ static void find_reached(bool *reached, const builder *b, const gp_system_option
         reached[ref] =
             (node->op == GP_OP_NET && b->nets_vary) || node->op == GP_OP_DELAY ||
             (node->op == GP_OP_PARAM && (b->nets_vary || model->params[node->index].per_run)) ||
-            (node->op == GP_OP_STATE && (options->derivatives == GP_BY_INPUTS ||
-                                         (options->free_starts && options->free_starts[node->index])));
+            (node->op == GP_OP_STATE &&
+             (options->derivatives == GP_BY_INPUTS ||
+              (options->free_starts && options->free_starts[node->index])));
     }
     for (bool grew = true; grew;) {
         spread(reached, graph);
@@ -135,7 +136,8 @@ static void compile_slopes(gp_slopes *slopes, builder *b, request r) {
     slopes->column_count = r.column_count + slopes->call_count;
     size_t root_count = r.value_count;
     for (uint32_t j = 0; j < slopes->column_count; j++) {
-        const gp_ref by = j < r.column_count ? r.columns[j] : slopes->call_nodes[j - r.column_count];
+        const gp_ref by =
+            j < r.column_count ? r.columns[j] : slopes->call_nodes[j - r.column_count];
         gp_graph_derive(column, &b->graph, r.rows, r.row_count, by);
         if (b->graph.nodes[by].op == GP_OP_PARAM)
             add_delay_terms(column, b, r.rows, r.row_count, by);
@@ -183,8 +185,9 @@ static gp_ref *find_switches(gp_ref *rates, builder *b) {
         if (!used[ref] || !moving[ref] || (node.op != GP_OP_SIGN && !comparison))
             continue;
         surfaces[system->surface_count++] =
-            comparison ? gp_graph_binary(graph, GP_OP_SUBTRACT, node.arguments[0], node.arguments[1])
-                       : node.arguments[0];
+            comparison
+                ? gp_graph_binary(graph, GP_OP_SUBTRACT, node.arguments[0], node.arguments[1])
+                : node.arguments[0];
         const gp_ref weight = gp_graph_constant(graph, cbrt(1.5 + (double)ref));
         rates[states] = gp_graph_binary(graph, GP_OP_ADD, rates[states],
                                         gp_graph_binary(graph, GP_OP_MULTIPLY, weight, ref));
@@ -224,15 +227,17 @@ static void compile_derivatives(builder *b, const gp_system_options *options, co
         rows[i] = rates[layout->states[i]];
     }
     for (size_t i = 0; i < system->leaf_count; i++)
-        columns[live + i] =
-            by_weights ? model->params[layout->weights[layout->count - count + i]].node
-            : i < model->input_count ? model->inputs[i].node
-                                     : model->delays[i - model->input_count].node;
+        columns[live + i] = by_weights
+                                ? model->params[layout->weights[layout->count - count + i]].node
+                            : i < model->input_count ? model->inputs[i].node
+                                                     : model->delays[i - model->input_count].node;
     const size_t observed = options->observed_count;
-    compile_slopes(&system->rate_slopes, b,
-                   (request){rates, rows, columns, model->state_count, live, count, live, b->nets_vary});
-    compile_slopes(&system->observed_slopes, b,
-                   (request){NULL, options->observed, columns, 0, observed, count, live, b->nets_vary});
+    compile_slopes(
+        &system->rate_slopes, b,
+        (request){rates, rows, columns, model->state_count, live, count, live, b->nets_vary});
+    compile_slopes(
+        &system->observed_slopes, b,
+        (request){NULL, options->observed, columns, 0, observed, count, live, b->nets_vary});
     if (!by_weights)
         return;
     compile_slopes(&system->delay_slopes, b,

@@ -21,9 +21,9 @@ typedef struct {
     double desired;  // the step that the error asks for
     const gp_path *guide;
     size_t guide_step;
-    double mark;  // the next stop or end of a guide's step
-    bool guided;  // this step is the guide's
-    bool inner;   // it starts between stops
+    double mark; // the next stop or end of a guide's step
+    bool guided; // this step is the guide's
+    bool inner;  // it starts between stops
     size_t tries, tries_in_row, steps_since_stop;
     int chatter, findings;
 } walker;

@@ -56,10 +56,10 @@ memory *GP_KERNEL(gp_sweep_memory_create)(gp_system *system) {
         m.tail += gp_padded(model->nets[k].weight_count);
     }
     m.width = m.tail + gp_padded(system->leaf_count + live);
-    m.now = GP_NEW(arena, double, live * m.width);
-    m.next = GP_NEW(arena, double, live * m.width);
+    m.now = GP_NEW(arena, double, live *m.width);
+    m.next = GP_NEW(arena, double, live *m.width);
     m.jacobian = GP_NEW(arena, double,
-                        system->observed_count * gp_padded(system->layout.count) + GP_MOST_LANES);
+                        system->observed_count *gp_padded(system->layout.count) + GP_MOST_LANES);
     m.wide_row = GP_NEW(arena, double, m.width);
     m.weight_slopes = GP_NEW(arena, gp_vec, m.tail);
     m.step_gradients = GP_NEW(
@@ -121,8 +121,9 @@ static void add_delayed_jumps(const sweep *s, size_t first, size_t busy) {
         gp_lanes_evaluate(lanes, &system->rates, lanes->t);
         for (size_t j = 0; j < live; j++) {
             const size_t state = system->layout.states[j];
-            const gp_vec jump = lanes->frame[entry->slot] *
-                                (lanes->correction[state] - lanes->frame[system->rates.results[state]]);
+            const gp_vec jump =
+                lanes->frame[entry->slot] *
+                (lanes->correction[state] - lanes->frame[system->rates.results[state]]);
             for (size_t i = 0; i < live; i++)
                 s->m->by_leaves[(entry->column - live) * live + i] +=
                     lanes->by_start[j * live + i] * jump;
@@ -306,7 +307,8 @@ void GP_KERNEL(gp_sweep)(double *end, gp_lanes *lanes, const gp_track *track, gp
         if (path->steps[step].on_row)
             hand_over_row(&s);
         if (lane == 0)
-            linearise_steps(&s, step, path->count - step < GP_LANES ? path->count - step : GP_LANES);
+            linearise_steps(&s, step,
+                            path->count - step < GP_LANES ? path->count - step : GP_LANES);
         apply_step(&s, lane);
         if (path->steps[step].switching)
             apply_switches(&s, step);

@@ -120,7 +120,8 @@ void gp_step_pull_back(gp_lanes *lanes) {
     const size_t live = lanes->system->layout.live, seeds = lanes->seeds;
     const size_t stages = method->stages, columns = slopes->column_count;
     const gp_vec h = lanes->h;
-    gp_vec *by_start = lanes->by_start, *by_rates = lanes->by_rates, *by_columns = lanes->by_columns;
+    gp_vec *by_start = lanes->by_start, *by_rates = lanes->by_rates,
+           *by_columns = lanes->by_columns;
     for (size_t stage = stages; stage-- > 0;) {
         for (size_t i = 0; i < live; i++) {
             const gp_vec *by_point = by_columns + i * stages * seeds;

@@ -98,9 +98,8 @@ gp_status gp_track_explain(const gp_track *track, const gp_model *model, const c
                        "changes too fast for the spacing of the rows",
                        run, time, model->states[track->culprit].name);
     case GP_BAD_DELAY:
-        return GP_FAIL(error, GP_BAD_INPUT,
-                       "run %s: the delay of '%s' is negative or not a number", run,
-                       model->inputs[model->delays[track->culprit].input].name);
+        return GP_FAIL(error, GP_BAD_INPUT, "run %s: the delay of '%s' is negative or not a number",
+                       run, model->inputs[model->delays[track->culprit].input].name);
     default:
         return GP_FAIL(error, GP_FAILED, "out of memory");
     }
