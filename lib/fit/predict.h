@@ -1,0 +1,27 @@
+// What a model with given weights makes of a record: the starts that fit it best, and the
+// trajectories from them.
+#ifndef GP_FIT_PREDICT_H
+#define GP_FIT_PREDICT_H
+
+#include "base/pool.h"
+#include "fit/data.h"
+#include "model/weights.h"
+
+typedef struct {
+    double *states; // windows x states
+    double *params; // runs x parameters, with each run's own `per run` ones
+    bool *informed; // by window: it has a measurement
+} gp_starts;
+
+// `window` is the windows' duration; with 0 each run is one window.
+gp_status gp_estimate_starts(gp_starts *starts, gp_arena *arena, const gp_model *model,
+                             const gp_weights *weights, const gp_data *data, double window,
+                             gp_pool *pool, gp_error *error);
+
+// All rows x outputs and all rows x states, on windows if the weights were trained on them.
+// Rows after a divergence are NaN.
+gp_status gp_predict(double **outputs, double **states, gp_arena *arena, const gp_model *model,
+                     const gp_weights *weights, const gp_data *data, gp_pool *pool,
+                     gp_error *error);
+
+#endif

@@ -1,0 +1,53 @@
+#include "fit/signals.h"
+
+#include <string.h>
+
+typedef struct {
+    gp_signals *signals;
+    const char **names, **others;
+    bool *required;
+} chooser;
+
+static size_t choose(const chooser *c, const char *name, gp_ref node, bool wanted, bool required) {
+    gp_columns *columns = &c->signals->columns;
+    for (size_t column = 0; column < columns->count; column++)
+        if (strcmp(c->names[column], name) == 0)
+            return column;
+    if (!wanted) {
+        c->others[columns->other_count++] = name;
+        return GP_NO_COLUMN;
+    }
+    c->names[columns->count] = name;
+    c->required[columns->count] = required;
+    c->signals->nodes[columns->count] = node;
+    return columns->count++;
+}
+
+gp_status gp_signals_choose(gp_signals *signals, gp_arena *arena, const gp_model *model,
+                            const bool *used, gp_error *error) {
+    const size_t most = model->input_count + model->state_count + model->output_count;
+    const chooser c = {signals, GP_NEW(arena, const char *, most),
+                       GP_NEW(arena, const char *, most + model->let_count),
+                       GP_NEW(arena, bool, most)};
+    *signals = (gp_signals){{.names = c.names, .required = c.required, .others = c.others},
+                            GP_NEW(arena, gp_ref, most),
+                            GP_NEW(arena, size_t, model->input_count),
+                            GP_NEW(arena, size_t, model->state_count),
+                            GP_NEW(arena, size_t, model->output_count)};
+    GP_TRY(gp_arena_check(arena, error));
+    for (size_t i = 0; i < model->input_count; i++) {
+        const gp_input *input = &model->inputs[i];
+        signals->inputs[i] = choose(&c, input->name, input->node, !used || used[input->node], true);
+    }
+    for (size_t i = 0; i < model->state_count; i++) {
+        const gp_state *state = &model->states[i];
+        signals->states[i] =
+            choose(&c, state->name, state->node, !used || used[state->node], used != NULL);
+    }
+    for (size_t i = 0; i < model->output_count; i++)
+        signals->outputs[i] =
+            choose(&c, model->outputs[i].name, model->outputs[i].node, !used, false);
+    for (size_t i = 0; i < model->let_count; i++)
+        choose(&c, model->lets[i].name, GP_ZERO, false, false);
+    return GP_OK;
+}
