@@ -10,7 +10,8 @@ static const gp_option options[] = {
 
 static gp_status run(tool_context *context, gp_error *error) {
     gp_weights weights;
-    GP_TRY(gp_weights_load(&weights, context->arena, &context->model, context->weights_path, error));
+    GP_TRY(
+        gp_weights_load(&weights, context->arena, &context->model, context->weights_path, error));
     const gp_table_options table = {&context->model, &weights,      with.items,  with.count,
                                     context->writer, context->pool, context->log};
     if (grid.count == 0)

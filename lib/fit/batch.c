@@ -94,7 +94,8 @@ static gp_status make_room(gp_batch *batch, gp_error *error) {
     const gp_run open = batch->runs[batch->run_count - 1];
     if (batch->run_count == 1) {
         GP_TRY(cut_open_run(batch, error));
-        batch->full_at = batch->rows + (batch->rows > most_rows(batch) ? batch->rows : most_rows(batch));
+        batch->full_at =
+            batch->rows + (batch->rows > most_rows(batch) ? batch->rows : most_rows(batch));
         return GP_OK;
     }
     GP_TRY(hand_over(batch, batch->run_count - 1, SIZE_MAX, error));

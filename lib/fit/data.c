@@ -41,9 +41,9 @@ gp_status gp_data_make(gp_data *data, gp_arena *arena, const gp_model *model,
         rows += runs[r].rows;
     *data = (gp_data){*signals, GP_NEW(arena, gp_data_run, count), count, 0};
     gp_course *courses = GP_NEW(arena, gp_course, count * model->input_count);
-    double *measured = GP_NEW(arena, double, rows * outputs);
-    double *starts = GP_NEW(arena, double, count * states);
-    bool *exact = GP_NEW(arena, bool, count * states);
+    double *measured = GP_NEW(arena, double, rows *outputs);
+    double *starts = GP_NEW(arena, double, count *states);
+    bool *exact = GP_NEW(arena, bool, count *states);
     GP_TRY(gp_arena_check(arena, error));
     for (size_t r = 0; r < count; r++) {
         gp_data_run *run = &data->runs[r];

@@ -7,7 +7,7 @@
 #include "ode/course.h"
 
 typedef struct {
-    gp_run source; // label, file, origin, rows, t, lines, and the values by the signals' columns
+    gp_run source;    // label, file, origin, rows, t, lines, and the values by the signals' columns
     size_t first_row; // among the rows of all runs
     gp_course *inputs;
     double *measured; // rows x outputs; NaN where not measured

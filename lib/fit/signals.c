@@ -1,10 +1,12 @@
 #include "fit/signals.h"
 
+#include "model/columns.h"
+
 #include <string.h>
 
 typedef struct {
     gp_signals *signals;
-    const char **names, **others;
+    const char **names;
     bool *required;
 } chooser;
 
@@ -13,10 +15,8 @@ static size_t choose(const chooser *c, const char *name, gp_ref node, bool wante
     for (size_t column = 0; column < columns->count; column++)
         if (strcmp(c->names[column], name) == 0)
             return column;
-    if (!wanted) {
-        c->others[columns->other_count++] = name;
+    if (!wanted)
         return GP_NO_COLUMN;
-    }
     c->names[columns->count] = name;
     c->required[columns->count] = required;
     c->signals->nodes[columns->count] = node;
@@ -26,10 +26,8 @@ static size_t choose(const chooser *c, const char *name, gp_ref node, bool wante
 gp_status gp_signals_choose(gp_signals *signals, gp_arena *arena, const gp_model *model,
                             const bool *used, gp_error *error) {
     const size_t most = model->input_count + model->state_count + model->output_count;
-    const chooser c = {signals, GP_NEW(arena, const char *, most),
-                       GP_NEW(arena, const char *, most + model->let_count),
-                       GP_NEW(arena, bool, most)};
-    *signals = (gp_signals){{.names = c.names, .required = c.required, .others = c.others},
+    const chooser c = {signals, GP_NEW(arena, const char *, most), GP_NEW(arena, bool, most)};
+    *signals = (gp_signals){{.names = c.names, .required = c.required},
                             GP_NEW(arena, gp_ref, most),
                             GP_NEW(arena, size_t, model->input_count),
                             GP_NEW(arena, size_t, model->state_count),
@@ -47,7 +45,5 @@ gp_status gp_signals_choose(gp_signals *signals, gp_arena *arena, const gp_model
     for (size_t i = 0; i < model->output_count; i++)
         signals->outputs[i] =
             choose(&c, model->outputs[i].name, model->outputs[i].node, !used, false);
-    for (size_t i = 0; i < model->let_count; i++)
-        choose(&c, model->lets[i].name, GP_ZERO, false, false);
-    return GP_OK;
+    return gp_model_reserve_names(&signals->columns, arena, model, error);
 }

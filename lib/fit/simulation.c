@@ -102,8 +102,9 @@ static gp_status add_row(simulator *s, double t, const char *stamp, size_t line,
 static gp_status fill_until(simulator *s, double t, double base, double spacing, gp_error *error) {
     const double snap = 1e-6 * spacing;
     if ((t - base) / spacing > MOST_ADDED_ROWS)
-        return GP_FAIL(error, GP_BAD_INPUT, "a row every %g up to t = %g: the limit is %g rows a run",
-                       spacing, t, MOST_ADDED_ROWS);
+        return GP_FAIL(error, GP_BAD_INPUT,
+                       "a row every %g up to t = %g: the limit is %g rows a run", spacing, t,
+                       MOST_ADDED_ROWS);
     for (;; s->grid_rows++) {
         const double next = base + (double)s->grid_rows * spacing;
         if (next >= t - snap)
@@ -191,7 +192,10 @@ static void remark(const simulator *s) {
 gp_status gp_simulate(const gp_simulation *simulation, gp_error *error) {
     GP_SCRATCH(arena);
     const gp_model *model = simulation->table.model;
-    simulator s = {simulation, model, &arena, .defaulted = GP_NEW(&arena, bool, model->state_count),
+    simulator s = {simulation,
+                   model,
+                   &arena,
+                   .defaulted = GP_NEW(&arena, bool, model->state_count),
                    .carried_states = GP_NEW(&arena, double, model->state_count),
                    .carried_params = GP_NEW(&arena, double, model->param_count)};
     GP_TRY(gp_signals_choose(&s.signals, &arena, model, NULL, error));

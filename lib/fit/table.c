@@ -28,7 +28,8 @@ gp_status gp_result_table_open(gp_result_table *table, gp_arena *arena,
     gp_ref *nodes = GP_NEW(arena, gp_ref, most);
     gp_range *reach = gp_reach_create(arena, model);
     GP_TRY(gp_arena_check(arena, error));
-    *table = (gp_result_table){*options, .names = names + LEADING, .columns = count, .reach = reach};
+    *table =
+        (gp_result_table){*options, .names = names + LEADING, .columns = count, .reach = reach};
     memcpy(table->names, signals->columns.names, count * sizeof *names);
     memcpy(nodes, signals->nodes, count * sizeof *nodes);
     GP_TRY(name_columns(table, nodes, error));
@@ -63,12 +64,13 @@ gp_status gp_result_table_tracks(gp_track **tracks, gp_arena *arena, gp_result_t
         const gp_data_run *run = &data->runs[r];
         const bool own = gp_weights_for_run(params, weights, model, run->source.label);
         table->strangers += !own && weights->run_param_count > 0 && run->source.first;
-        (*tracks)[r] = (gp_track){.rows = (to < run->source.rows ? to + 1 : run->source.rows) - from,
-                                  .t = run->source.t + from,
-                                  .inputs = run->inputs,
-                                  .params = own ? params : NULL,
-                                  .states = states + run->first_row * model->state_count,
-                                  .observed = observed + run->first_row * table->width};
+        (*tracks)[r] =
+            (gp_track){.rows = (to < run->source.rows ? to + 1 : run->source.rows) - from,
+                       .t = run->source.t + from,
+                       .inputs = run->inputs,
+                       .params = own ? params : NULL,
+                       .states = states + run->first_row * model->state_count,
+                       .observed = observed + run->first_row * table->width};
     }
     return GP_OK;
 }
@@ -92,8 +94,9 @@ static gp_status pack_rows(gp_result_table *table, double *values, const gp_run 
             double value = values[row * table->width + column];
             if (!isfinite(value)) {
                 if (column < table->strict)
-                    return GP_FAIL(error, GP_FAILED, "run %s at t = %s: '%s' is not a finite number",
-                                   run->label, run->stamps[from + row], table->names[column]);
+                    return GP_FAIL(error, GP_FAILED,
+                                   "run %s at t = %s: '%s' is not a finite number", run->label,
+                                   run->stamps[from + row], table->names[column]);
                 table->gaps++;
                 value = NAN;
             }
@@ -102,8 +105,8 @@ static gp_status pack_rows(gp_result_table *table, double *values, const gp_run 
     return GP_OK;
 }
 
-gp_status gp_result_table_write(gp_result_table *table, const gp_data *data,
-                                const gp_track *tracks, size_t from, size_t to, gp_error *error) {
+gp_status gp_result_table_write(gp_result_table *table, const gp_data *data, const gp_track *tracks,
+                                size_t from, size_t to, gp_error *error) {
     if (!table->started)
         GP_TRY(write_header(table, error));
     gp_observe(table->system, tracks, data->run_count);

@@ -22,12 +22,12 @@ typedef struct {
     gp_system *system; // observes the columns, the networks' arguments, then the delays
     const char **names;
     size_t columns, width;
-    size_t strict;         // in this many first columns, a value that is no number is a failure
-    bool labelled, timed;  // the rows begin with `run`, and with `t`
-    bool started;          // the header is written
+    size_t strict;        // in this many first columns, a value that is no number is a failure
+    bool labelled, timed; // the rows begin with `run`, and with `t`
+    bool started;         // the header is written
     gp_net_uses uses;
     gp_range *reach;
-    double longest_delay;  // in the last run written
+    double longest_delay;   // in the last run written
     size_t gaps, strangers; // cells without a number; runs without `per run` values
 } gp_result_table;
 
@@ -43,8 +43,8 @@ gp_status gp_result_table_tracks(gp_track **tracks, gp_arena *arena, gp_result_t
                                  const gp_data *data, size_t from, size_t to, gp_error *error);
 
 // Writes the tracks' rows before `to`.
-gp_status gp_result_table_write(gp_result_table *table, const gp_data *data,
-                                const gp_track *tracks, size_t from, size_t to, gp_error *error);
+gp_status gp_result_table_write(gp_result_table *table, const gp_data *data, const gp_track *tracks,
+                                size_t from, size_t to, gp_error *error);
 
 // Says what the user should know about all that was written.
 void gp_result_table_remark(const gp_result_table *table);
