@@ -40,12 +40,9 @@ gp_status gp_coordinates_choose(gp_coordinates *chosen, gp_arena *arena, const g
     const size_t most = count ? count : model->input_count + model->state_count;
     *chosen = (gp_coordinates){GP_NEW(arena, gp_coordinate, most), 0};
     GP_TRY(gp_arena_check(arena, error));
-    for (size_t i = 0; i < count; i++) {
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (strcmp(names[earlier], names[i]) == 0)
-                return GP_FAIL(error, GP_BAD_INPUT, "--over names %s twice", names[i]);
+    for (size_t i = 0; i < count; i++)
+
         GP_TRY(find(&chosen->items[chosen->count++], model, names[i], error));
-    }
     for (size_t i = 0; count == 0 && i < most; i++)
         if (gp_range_finite(variable(model, i).range))
             chosen->items[chosen->count++] = variable(model, i);

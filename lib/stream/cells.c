@@ -61,6 +61,9 @@ static gp_status start(gp_cells *file, const char *path, gp_error *error) {
     GP_TRY(peek(&after, file, error));
     if (file->body.row.count == 0)
         return GP_FAIL(error, GP_BAD_INPUT, "%s is empty", file->text.name);
+    if (file->body.row.line > GP_MOST_TITLE_LINES)
+        return GP_FAIL(error, GP_BAD_INPUT, "%s: no header within the limit of %d lines",
+                       file->text.name, GP_MOST_TITLE_LINES);
     return GP_FAIL(error, GP_BAD_INPUT,
                    "%s:%zu: no header: a row of column names must come before the numbers",
                    file->text.name, file->body.row.line);

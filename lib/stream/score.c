@@ -8,7 +8,7 @@ typedef struct {
     gp_run part;
     size_t row;
     bool run_ended;
-    double step; // from the row before
+    double step; // from the row before; in the first row, to the next
 } cursor;
 
 typedef struct {
@@ -31,8 +31,10 @@ static double time_at(const cursor *at) {
 }
 
 static gp_status next_run(cursor *at, gp_error *error) {
-    *at = (cursor){.reader = at->reader, .step = INFINITY};
-    return gp_reader_next(&at->part, at->reader, error);
+    *at = (cursor){.reader = at->reader};
+    GP_TRY(gp_reader_next(&at->part, at->reader, error));
+    at->step = at->part.rows > 1 ? at->part.t[1] : INFINITY;
+    return GP_OK;
 }
 
 static gp_status next_row(cursor *at, gp_error *error) {
