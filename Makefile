@@ -13,8 +13,8 @@ CFLAGS ?= -O2 -g
 # Debian packages. `make deps GOAL` installs what that goal needs; `make deps` alone, everything.
 
 PACKAGES = gcc libc6-dev libcsv-dev zlib1g-dev libsleef-dev libopenblas-serial-dev libcmocka-dev \
-	gnuplot-nox parallel rsync
-PACKAGES_test = libxml2-utils git man-db miller pkgconf procps locales bash-completion
+	libzip-dev gnuplot-nox parallel rsync
+PACKAGES_test = gcc-arm-none-eabi libnewlib-dev unzip libxml2-utils git man-db miller pkgconf procps locales bash-completion
 PACKAGES_asan = $(PACKAGES_test)
 PACKAGES_bench = time
 PACKAGES_lint = clang-format clang-tidy shellcheck
@@ -43,7 +43,7 @@ COMPILE = $(CC) $(LANGUAGE) $(CFLAGS) \
 
 # The serial OpenBLAS starts no threads on loading; lib/numeric/dense.c guards its calls.
 OPENBLAS = /usr/lib/$(MACHINE)/openblas-serial
-LIBS = -Wl,--as-needed -lcsv -lz -lsleef -L$(OPENBLAS) -Wl,-rpath,$(OPENBLAS) -lopenblas -lm
+LIBS = -Wl,--as-needed -lcsv -lzip -lz -lsleef -L$(OPENBLAS) -Wl,-rpath,$(OPENBLAS) -lopenblas -lm
 
 # A *.simd.c file is compiled once for each instruction set.
 ISAS = base $(if $(findstring x86_64,$(MACHINE)),avx2 avx512)
@@ -71,6 +71,8 @@ $(BUILD)/%.$(1).o: %.simd.c | $(AFTER_DEPS)
 	$$(COMPILE) -DGP_ISA=$(1) $$(ISA_FLAGS_$(1)) -ffp-contract=fast -MMD -MP -c $$< -o $$@
 endef
 $(foreach isa,$(ISAS),$(eval $(call simd_rule,$(isa))))
+
+$(BUILD)/lib/export/templates.o: $(wildcard lib/export/templates/*)
 
 $(LIBRARY): $(LIB_OBJECTS)
 	@rm -f $@
@@ -209,9 +211,9 @@ Architecture: $(shell dpkg --print-architecture)
 Maintainer: The greypipe developers
 Section: science
 Priority: optional
-Depends: libc6 (>= 2.36), libcsv3, zlib1g, libsleef3, libopenblas0-serial
+Depends: libc6 (>= 2.36), libcsv3, zlib1g, libzip4, libsleef3, libopenblas0-serial
 Recommends: make, parallel, rsync, gnuplot-nox | gnuplot
-Suggests: miller, libcsv-dev, zlib1g-dev, libsleef-dev, libopenblas-serial-dev
+Suggests: miller, libcsv-dev, zlib1g-dev, libzip-dev, libsleef-dev, libopenblas-serial-dev
 Description: grey-box identification of dynamical systems
  Designs experiments, and fits differential equations whose unknown parts are
  parameters and small neural networks, with programs that pass CSV through pipes.

@@ -2,9 +2,6 @@
 // direction, so all columns of a Jacobian share them.
 #include "model/graph.h"
 
-// Below this a divisor counts as zero.
-#define SMALLEST_DIVISOR 1e-300
-
 static gp_ref plus(gp_graph *graph, gp_ref a, gp_ref b) {
     return gp_graph_binary(graph, GP_OP_ADD, a, b);
 }
@@ -31,7 +28,7 @@ static gp_ref reciprocal(gp_graph *graph, gp_ref a) {
 
 // `value` where `size` is above zero, else 0.
 static gp_ref where_positive(gp_graph *graph, gp_ref size, gp_ref value) {
-    const gp_ref smallest = gp_graph_constant(graph, SMALLEST_DIVISOR);
+    const gp_ref smallest = gp_graph_constant(graph, GP_SMALLEST_DIVISOR);
     return gp_graph_if(graph, gp_graph_binary(graph, GP_OP_LESS, smallest, size), value, GP_ZERO);
 }
 

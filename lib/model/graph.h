@@ -66,6 +66,9 @@ typedef enum {
 // The slope of exp() stops here, so that a logistic curve is flat, not NaN, where exp() overflows.
 #define GP_STEEPEST_SLOPE 1e290
 
+// A slope whose divisor is below this would be infinite, and is 0 instead.
+#define GP_SMALLEST_DIVISOR 1e-300
+
 typedef struct {
     gp_op op;
     uint32_t index, axis;
