@@ -268,14 +268,18 @@ static bool is_unnamed(const char *heading) {
     return !heading[0] || strncmp(heading, "Unnamed: ", strlen("Unnamed: ")) == 0; // by pandas
 }
 
+// NULL if a renamed column has taken the heading's name.
 static const char *name_column(const gp_binding *binding, const char *heading) {
+    const char *name = gp_format(binding->arena, "%.*s", (int)gp_heading_stem(heading), heading);
     for (size_t i = 0; i < binding->source->rename_count; i++) {
         const char *rename = binding->source->renames[i];
         const size_t length = strcspn(rename, "=");
         if (gp_heading_match(heading, rename + length + 1) != GP_MATCH_NONE)
             return gp_format(binding->arena, "%.*s", (int)length, rename);
+        if (name && binding->renamed[i] && renames(rename, name))
+            name = NULL;
     }
-    return gp_format(binding->arena, "%.*s", (int)gp_heading_stem(heading), heading);
+    return name;
 }
 
 // Takes the names from the numeric columns that have no other meaning.
@@ -291,9 +295,12 @@ static gp_status discover(gp_binding *binding, const gp_cells *file, gp_error *e
         if (binding->columns[slot] != GP_NO_COLUMN)
             balances[binding->columns[slot]] = -1;
     size_t count = 0;
-    for (size_t column = 0; column < header->filled; column++)
-        if (balances[column] >= 0 && !is_unnamed(header->cells[column]))
-            names[count++] = name_column(binding, header->cells[column]);
+    for (size_t column = 0; column < header->filled; column++) {
+        const char *heading = header->cells[column];
+        names[count] =
+            balances[column] < 0 || is_unnamed(heading) ? NULL : name_column(binding, heading);
+        count += names[count] != NULL;
+    }
     GP_TRY(gp_arena_check(binding->arena, error));
     binding->discovering = false;
     return make_slots(binding, names, count, error);

@@ -44,12 +44,16 @@ static void skip_row(gp_feed *feed) {
     feed->rest.count--;
 }
 
-// Goes on, past headers and the ends of files, until `rest` starts with a row.
+// Goes on, past headers, empty rows and the ends of files, until `rest` starts with a row.
 static gp_status find_row(gp_feed *feed, gp_error *error) {
-    while (!feed->ended && (feed->rest.count == 0 || feed->rest.rows->header)) {
+    while (!feed->ended &&
+           (feed->rest.count == 0 || feed->rest.rows->header || feed->rest.rows->blank)) {
         if (feed->rest.count > 0) {
+            const gp_scanned_row *passed = feed->rest.rows;
             skip_row(feed);
-            GP_TRY(begin_section(feed, error));
+            feed->blank_line = passed->blank ? passed->line : 0;
+            if (passed->header)
+                GP_TRY(begin_section(feed, error));
             continue;
         }
         GP_TRY(gp_scan_next(&feed->rest, feed->scan, error));
@@ -110,6 +114,12 @@ gp_status gp_feed_advance(gp_feed *feed, gp_error *error) {
     row->stamp = next->stamp;
     row->first = feed->under_header || (next->label && strcmp(next->label, row->label) != 0);
     skip_row(feed);
+    if (feed->blank_line && !row->first)
+        return GP_FAIL(error, GP_BAD_INPUT,
+                       "%s:%zu: an empty row may or may not take a step of --dt: delete it, or "
+                       "write NaN in it",
+                       row->file, feed->blank_line);
+    feed->blank_line = 0;
     if (row->first)
         GP_TRY(begin_run(feed, next->label ? next->label : "", error));
     if (feed->binding.columns[GP_SLOT_TIME] == GP_NO_COLUMN) {

@@ -26,6 +26,7 @@ typedef struct {
     gp_scanned rest;
     bool under_header; // no row since the last header
     size_t counted;    // rows of the run, where they have no times
+    size_t blank_line; // of an empty row since the last one, or 0
     char *label;
     char made_stamp[GP_NUMBER_ROOM];
 } gp_feed;

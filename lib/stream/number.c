@@ -217,7 +217,7 @@ static rounded round_digits(double value) {
 }
 
 // Splits a number below 10^8 into its digits, one a byte, the first in the lowest.
-static uint64_t spread_digits(uint64_t number) {
+static inline uint64_t spread_digits(uint64_t number) {
     const uint64_t fours = number / 10000 | (number % 10000) << 32;
     const uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007f;
     const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;

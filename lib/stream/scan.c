@@ -76,7 +76,8 @@ static const char *keep_stamp(block *into, const gp_stamp *time, const char *cel
     gp_number number;
     if (isnan(time->seconds.value))
         return "";
-    const bool respelled = time->clock == GP_CLOCK_SECONDS && !gp_number_read(&number, cell) &&
+    const bool respelled = !gp_number_read(&number, cell) &&
+                           gp_value_read(&number, cell, mark) == GP_VALUE_NUMBER &&
                            gp_value_respell(plain, cell, mark) == GP_VALUE_NUMBER;
     return keep(into, respelled ? plain : cell);
 }
@@ -110,7 +111,8 @@ static fault convert(block *into, const gp_scan *scan, const gp_row *row) {
         *values++ = number.value;
     }
     gp_scanned_row *out = &into->rows[into->count];
-    *out = (gp_scanned_row){.time.seconds.value = NAN, .line = row->line};
+    *out =
+        (gp_scanned_row){.time.seconds.value = NAN, .line = row->line, .blank = row->filled == 0};
     const size_t column = binding->columns[GP_SLOT_TIME];
     if (column != GP_NO_COLUMN) {
         const gp_value_kind kind = gp_stamp_read(&out->time, row->cells[column], mark);
@@ -218,6 +220,7 @@ static bool starts_with_word(gp_scan *scan) {
         if (scan->binding->columns[slot] == 0)
             return false;
     dialect.labelled = true;
+    dialect.counted = false;
     return gp_split_content(splitter, &lines, &start, &dialect) == GP_SPLIT_ROW &&
            gp_stamp_read(&first, splitter->row.cells[0], dialect.mark) >= GP_VALUE_MISSING;
 }
@@ -228,6 +231,8 @@ static gp_status bind_header(gp_scan *scan, gp_error *error) {
     scan->file->titled = true;
     scan->file->dialect.labelled =
         scan->binding->columns[GP_SLOT_RUN] == 0 || starts_with_word(scan);
+    scan->file->dialect.counted =
+        scan->binding->columns[GP_SLOT_TIME] == GP_NO_COLUMN && scan->binding->source->dt > 0;
     return GP_OK;
 }
 

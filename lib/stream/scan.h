@@ -11,6 +11,7 @@ typedef struct {
     const char *stamp; // if asked for, and the header has such a column
     size_t line;
     bool header; // not a row, but a header: the binding now stands for it
+    bool blank;  // all its cells are empty, in a file without times
 } gp_scanned_row;
 
 // Valid until the next rows are asked for.

@@ -165,7 +165,12 @@ gp_split_result gp_split_content(gp_splitter *splitter, gp_lines *lines, gp_line
             continue;
         }
         const gp_split_result result = gp_split(splitter, lines, dialect->separator);
-        if (result != GP_SPLIT_ROW || splitter->row.filled)
+        gp_row *row = &splitter->row;
+        if (result != GP_SPLIT_ROW || row->filled)
+            return result;
+        if (row->count == 0 && dialect->width == 1)
+            row->cells[row->count++] = "";
+        if (dialect->counted && row->count >= dialect->width)
             return result;
     }
 }

@@ -25,6 +25,7 @@ typedef struct {
     size_t width;   // the header's `filled`
     bool labelled;  // the first column is text, so a full row that starts with # is no comment
     bool commented; // the header is a comment, so a comment like it is a joined header
+    bool counted;   // rows stand for time, so one with all its cells empty is not passed over
 } gp_dialect;
 
 typedef enum {

@@ -102,10 +102,20 @@ static bool read_iso(gp_stamp *stamp, const char *text) {
     return true;
 }
 
+// MATLAB's timetables write 0.05 sec.
+static bool read_duration(gp_stamp *stamp, const char *text) {
+    char number[GP_VALUE_ROOM] = {0};
+    const size_t length = strcspn(text, " ");
+    return length < sizeof number && strcmp(text + length, " sec") == 0 &&
+           gp_number_read(&stamp->seconds, memcpy(number, text, length));
+}
+
 gp_value_kind gp_stamp_read(gp_stamp *stamp, const char *text, char mark) {
     stamp->clock = GP_CLOCK_SECONDS;
     const gp_value_kind kind = gp_value_read(&stamp->seconds, text, mark);
-    return kind == GP_VALUE_WORD && read_iso(stamp, text) ? GP_VALUE_NUMBER : kind;
+    return kind == GP_VALUE_WORD && (read_iso(stamp, text) || read_duration(stamp, text))
+               ? GP_VALUE_NUMBER
+               : kind;
 }
 
 const char *gp_clock_name(gp_clock clock) {

@@ -97,8 +97,9 @@ static void saved_files_read_as_the_clean_one(void **state) {
     const char *const *files = LIST(
         "t,u,y\n0,1.5,-2\n0.1,1.125,\n", "t,u,y\n0,1.5,-2\n0.1,1.125,",
         "\xef\xbb\xbft,u,y\r\n0,1.5,-2\r\n0.1,1.125,NaN\r\n", "t,u,y\r0,1.5,-2\r0.1,1.125,NA\r",
-        "sep=;\nt;u;y\n0;1,5;-2\n0,1;1,125;#N/A\n", "t\tu\ty\n0\t1,5\t-2\n0,1\t1,125\t\n",
-        "t|u|y\n0|1.5|-2\n0.1|1.125|\n", "t,u,y\n0,\"1,5\",-2\n\"0,1\",\"1,125\",\n",
+        "t,u,y\n0 sec,1.5,-2\n0.1 sec,1.125,NaN\n", "sep=;\nt;u;y\n0;1,5;-2\n0,1;1,125;#N/A\n",
+        "t\tu\ty\n0\t1,5\t-2\n0,1\t1,125\t\n", "t|u|y\n0|1.5|-2\n0.1|1.125|\n",
+        "t,u,y\n0,\"1,5\",-2\n\"0,1\",\"1,125\",\n",
         "\"\",\"t\",\"u\",\"y\"\n\"1\",0,1.5,-2\n\"2\",0.1,1.125,NA\n",
         " T [s] , U (N m) , \"Y\n[deg]\" \n 0 , 1.5 , -2 \n 0.1 , 1.125 , \n",
         "Rig "
@@ -179,6 +180,10 @@ static void a_spacing_stands_in_for_times(void **state) {
     (void)state;
     expect_rows("1: 0=1,nan 0.1=nan,nan 0.2=3,nan 0.3=4,nan",
                 (request){.files = LIST("u,T\n1,20\nNaN,21\n3,22\n\n4,23\n"), .dt = 0.1});
+    expect_rows("1: 0=1,2; 2: 0=3,4",
+                (request){.files = LIST("u,y\n,\n1,2\n,\nu,y\n3,4\n,\n"), .dt = 1});
+    expect_refusal(":3: an empty row", (request){.files = LIST("u,y\n1,2\n,\n3,4\n"), .dt = 1});
+    expect_refusal(":3: an empty row", (request){.files = LIST("u\n1\n\n3\n"), .dt = 1});
     expect_rows("a: 0=1,nan 2=2,nan; b: 0=3,nan",
                 (request){.files = LIST("run,u\na,1\na,2\nb,3\n"), .dt = 2});
     expect_rows("1: 0=1,nan 5=2,nan", (request){.files = LIST("T,U\n0,1\n5,2\n"), .dt = 2});
@@ -226,6 +231,8 @@ static void numeric_columns_are_discovered(void **state) {
     expect_rows("x T z 1: 0=1,2,nan 1=3,4,5",
                 (request){.files = LIST("Points\n,x [m],T,kind,z\n0,1,2,a,\n1,3,4,b,5\n"),
                           .discover = true});
+    expect_rows("x 1: 0=2",
+                (request){.files = LIST("x,z\n1,2\n"), .renames = LIST("x=z"), .discover = true});
     expect_rows("X 1: 0=1", (request){.files = LIST("RUN,T,X\n1,5,1\n"), .discover = true});
     expect_rows("x 1: 0=1; 2: 0=2", (request){.files = LIST("x\n1\nx\n2\n"), .discover = true});
     expect_rows("x a: 0=1; 1: 0=2",
