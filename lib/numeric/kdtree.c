@@ -17,12 +17,12 @@ static const double *point_in(const builder *build, size_t slot) {
 }
 
 // The axis along which a sample of the slots varies most, and a value typical of it.
-static gp_split widest_axis(const builder *build, size_t first, size_t count) {
+static gp_cut widest_axis(const builder *build, size_t first, size_t count) {
     const size_t taken = count / 4 < SAMPLE ? count / 4 : SAMPLE, stride = count / taken;
     const double *sample[SAMPLE], *typical = point_in(build, first + count - 1);
     for (size_t i = 0; i < taken; i++)
         sample[i] = point_in(build, first + i * stride);
-    gp_split split = {0, typical[0]};
+    gp_cut split = {0, typical[0]};
     double widest = 0;
     for (size_t axis = 0; axis < build->tree->dimensions; axis++) {
         double sum = 0, squares = 0;
@@ -34,7 +34,7 @@ static gp_split widest_axis(const builder *build, size_t first, size_t count) {
         const double spread = squares - sum * sum / (double)(taken + 1);
         if (spread > widest) {
             widest = spread;
-            split = (gp_split){axis, typical[axis]};
+            split = (gp_cut){axis, typical[axis]};
         }
     }
     return split;
@@ -87,7 +87,7 @@ static void split_branch(const builder *build, gp_branch branch) {
     gp_kdtree *tree = build->tree;
     const size_t first = (size_t)branch.first * GP_LEAF, room = (size_t)branch.leaves * GP_LEAF;
     const size_t end = first + room < tree->count ? first + room : tree->count;
-    const gp_split split = widest_axis(build, first, end - first);
+    const gp_cut split = widest_axis(build, first, end - first);
     // Keys are short, so they measure from within the branch. Rounding only makes boxes overlap.
     for (size_t slot = first; slot < end; slot++)
         tree->order[slot] =
@@ -127,7 +127,7 @@ static void join_children(const gp_kdtree *tree, gp_branch branch) {
         box[i] = lower[i] < upper[i] ? lower[i] : upper[i];
         box[i + 1] = lower[i + 1] > upper[i + 1] ? lower[i + 1] : upper[i + 1];
     }
-    gp_split *split = &tree->splits[branch.node];
+    gp_cut *split = &tree->splits[branch.node];
     split->value = (lower[2 * split->axis + 1] + upper[2 * split->axis]) / 2;
 }
 

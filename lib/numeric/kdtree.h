@@ -12,15 +12,15 @@ enum { GP_LEAF = 32 };
 typedef struct {
     size_t axis;
     double value;
-} gp_split;
+} gp_cut;
 
 // Starts as {0}. Point `slot % GP_LEAF` of leaf `slot / GP_LEAF` is in that slot.
 typedef struct {
     size_t count, dimensions, leaves;
-    double *blocks;   // leaves x dimensions x GP_LEAF; slots beyond `count` are infinite
-    uint64_t *order;  // by slot: the point's number is in the low half
-    double *boxes;    // nodes x dimensions x (low, high)
-    gp_split *splits; // by node
+    double *blocks;  // leaves x dimensions x GP_LEAF; slots beyond `count` are infinite
+    uint64_t *order; // by slot: the point's number is in the low half
+    double *boxes;   // nodes x dimensions x (low, high)
+    gp_cut *splits;  // by node
 } gp_kdtree;
 
 // A node, and the leaves under it.

@@ -104,7 +104,7 @@ static inline lane_set reaching(const walk *walker, const double *box, lane_set 
     return near & active;
 }
 
-static inline bool mostly_above(const walk *walker, gp_split split, lane_set active) {
+static inline bool mostly_above(const walk *walker, gp_cut split, lane_set active) {
     lane_set above = 0;
     for (size_t lane = 0; lane < GP_LEAF; lane += GP_LANES)
         above |= gp_lanes_below(gp_splat(split.value),
@@ -136,7 +136,7 @@ static void descend(walk *walker, gp_branch branch, lane_set active) {
 static uint32_t leaf_around(const walk *walker, size_t query) {
     gp_branch branch = gp_kdtree_root(walker->tree);
     while (branch.leaves > 1) {
-        const gp_split split = walker->tree->splits[branch.node];
+        const gp_cut split = walker->tree->splits[branch.node];
         branch =
             gp_branch_child(branch, walker->queries[split.axis * GP_LEAF + query] > split.value);
     }

@@ -81,6 +81,10 @@ bool gp_integrate(gp_system *system, gp_track *tracks, size_t count, const gp_ac
     return true;
 }
 
+double gp_path_time(const gp_path *path, size_t step) {
+    return path->steps[step].t;
+}
+
 gp_status gp_track_explain(const gp_track *track, const gp_model *model, const char *run,
                            double origin, gp_error *error) {
     const double time = origin + track->end_time;

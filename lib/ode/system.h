@@ -29,6 +29,9 @@ typedef struct {
     double *states; // at the start of each step
 } gp_path;
 
+// When a step begins.
+double gp_path_time(const gp_path *path, size_t step);
+
 typedef enum {
     GP_ARRIVED,
     GP_DIVERGED,  // a state ran away, or its derivative is not a number

@@ -1,0 +1,34 @@
+#include "design/budget.h"
+
+// Work is counted in vector operations, each about a nanosecond. A job of so much work a step
+// gets all of a method's steps, and none gets less than a share of them.
+static const double SMALL_JOB = 2e5, LEAST_SHARE = 0.04;
+
+// Lanes are counted as on the widest processor, so that the budget is the same on all.
+static double integration_work(const gp_window *window) {
+    const gp_model *model = window->sketch->problem->model;
+    double total = 0, longest = 0;
+    for (size_t i = 0; i < window->count; i++) {
+        const double steps = (double)(window->legs[i].path.count + window->tracks[i].rows) / 2;
+        total += steps;
+        longest = fmax(longest, steps);
+    }
+    const double operations = (double)(model->graph.count + model->weight_count);
+    return fmax(total / GP_MOST_LANES, longest) * (500 + 18 * operations);
+}
+
+// In many dimensions a search meets most of the points.
+static double search_work(const gp_window *window, size_t windows) {
+    const double d = (double)window->sketch->problem->coordinates->count;
+    double points = 0;
+    for (size_t i = 0; i < window->count; i++)
+        points += (double)window->legs[i].point_count;
+    return points * (100 + fmin(points * (double)windows * d / 32, 20 * pow(1.7, d)));
+}
+
+size_t gp_budget_steps(const gp_window *window, size_t windows, const gp_method *method) {
+    const double work = (double)windows * (integration_work(window) + search_work(window, windows));
+    // Rounded to a few sizes, so that one integration step more or less seldom matters.
+    const double share = exp2(round(4 * log2(SMALL_JOB / work) / 3) / 4);
+    return (size_t)((double)method->steps * fmin(fmax(share, LEAST_SHARE), 1));
+}

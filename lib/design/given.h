@@ -1,0 +1,14 @@
+// Data already recorded, as the points that a design should keep away from.
+#ifndef GP_DESIGN_GIVEN_H
+#define GP_DESIGN_GIVEN_H
+
+#include "base/log.h"
+#include "design/problem.h"
+#include "numeric/entropy.h"
+
+// Each file is points of the unit box if it has no times. Otherwise every Nth row of its runs
+// gives a point, in which the model's simulation stands in for what was not measured.
+gp_status gp_given_read(gp_points *given, gp_arena *arena, gp_texts paths, size_t every,
+                        const gp_problem *problem, const gp_log *log, gp_error *error);
+
+#endif

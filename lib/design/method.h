@@ -1,0 +1,30 @@
+// The ways of improving a window. A method keeps all that it knows in the drafts' memory.
+#ifndef GP_DESIGN_METHOD_H
+#define GP_DESIGN_METHOD_H
+
+#include "design/spread.h"
+#include "design/window.h"
+
+typedef struct {
+    gp_window *window;
+    gp_spread *spread;
+    uint64_t seed;
+    size_t step;     // within this window's exploring, or within one round of settling
+    double progress; // of the exploring, from 0 to 1
+    double caution;  // a factor on the size of moves: 1 at first, less after a failure
+} gp_move;
+
+typedef struct {
+    // The doubles that a run of so many variables needs.
+    size_t (*memory)(size_t variables);
+    // One step toward more entropy, and one toward the limits alone. Both leave the legs'
+    // variables confined. Settling leaves a leg that it finds well within the limits.
+    gp_status (*explore)(const gp_move *move, gp_error *error);
+    gp_status (*settle)(const gp_move *move, gp_error *error);
+    size_t settle_steps; // between audits
+    size_t steps;        // the default for exploring a small job
+} gp_method;
+
+extern const gp_method gp_ascent, gp_evolution;
+
+#endif
