@@ -1,18 +1,10 @@
 #include "stream/binding.h"
 
 #include "stream/heading.h"
+#include "stream/match.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-// A heading or a name. Sorting brings together those that could match.
-typedef struct {
-    const char *text;
-    size_t stem;
-    enum { HEADING, WANTED, OTHER } role;
-    size_t index; // the column or the slot
-} word;
 
 static gp_status list_hints(gp_binding *binding, gp_error *error) {
     const gp_source *source = binding->source;
@@ -106,91 +98,6 @@ static gp_status bind_renames(gp_binding *binding, bool *taken, const gp_row *he
     return GP_OK;
 }
 
-static int compare_stems(const word *a, const word *b) {
-    return a->stem != b->stem ? (a->stem < b->stem ? -1 : 1)
-                              : strncasecmp(a->text, b->text, a->stem);
-}
-
-static int compare_words(const void *first, const void *second) {
-    const word *a = first, *b = second;
-    const int order = compare_stems(a, b);
-    if (order != 0 || a->role != b->role)
-        return order != 0 ? order : (int)a->role - (int)b->role;
-    return (a->index > b->index) - (a->index < b->index);
-}
-
-// The name other than `name` that matches a heading best, if it matches as well as `match`.
-static const word *find_rival(gp_match *match, const word *group, const word *end,
-                              const word *heading, const word *name) {
-    const word *rival = NULL;
-    for (const word *other = end; other-- > group && other->role != HEADING;) {
-        const gp_match theirs = gp_heading_match(heading->text, other->text);
-        if (theirs <= *match && strcmp(other->text, name->text) != 0) {
-            rival = other;
-            *match = theirs;
-        }
-    }
-    return rival;
-}
-
-static gp_status bind_name(size_t *column, const word *name, const word *group, const word *end,
-                           const gp_row *header, gp_error *error) {
-    const word *best = NULL, *twin = NULL, *contender = NULL;
-    gp_match best_match = GP_MATCH_NONE;
-    for (const word *heading = group; heading->role == HEADING; heading++) {
-        const gp_match match = gp_heading_match(heading->text, name->text);
-        if (match == GP_MATCH_NONE || match > best_match)
-            continue;
-        gp_match theirs = match;
-        const word *rival =
-            match == GP_MATCH_EXACT ? NULL : find_rival(&theirs, group, end, heading, name);
-        if (theirs < match)
-            continue;
-        twin = match == best_match ? best : NULL;
-        best = heading;
-        best_match = match;
-        contender = rival;
-    }
-    if (twin)
-        return gp_heading_refuse_twins(header, twin->index, best->index, name->text, error);
-    if (contender)
-        return GP_FAIL(error, GP_BAD_INPUT,
-                       "column '%.80s' could be %s or %s: say which with --column", best->text,
-                       name->text, contender->text);
-    *column = best ? best->index : GP_NO_COLUMN;
-    return GP_OK;
-}
-
-static word make_word(const char *text, int role, size_t index) {
-    return (word){text, gp_heading_stem(text), role, index};
-}
-
-static gp_status bind_names(gp_binding *binding, gp_arena *scratch, const bool *taken,
-                            const gp_row *header, gp_error *error) {
-    const gp_columns *wanted = binding->wanted;
-    word *words = GP_NEW(scratch, word, header->filled + binding->count + wanted->other_count),
-         *end = words;
-    GP_TRY(gp_arena_check(scratch, error));
-    for (size_t column = 0; column < header->filled; column++)
-        if (!taken[column])
-            *end++ = make_word(header->cells[column], HEADING, column);
-    for (size_t slot = 0; slot < binding->count; slot++)
-        *end++ = make_word(binding->names[slot],
-                           binding->columns[slot] == GP_NO_COLUMN ? WANTED : OTHER, slot);
-    for (size_t i = 0; i < wanted->other_count; i++)
-        *end++ = make_word(wanted->others[i], OTHER, i);
-    qsort(words, (size_t)(end - words), sizeof *words, compare_words);
-    for (const word *group = words, *after = words; group < end; group = after) {
-        while (after < end && compare_stems(group, after) == 0)
-            after++;
-        for (const word *name = group; name < after; name++)
-            if (name->role == WANTED)
-                GP_TRY(
-                    bind_name(&binding->columns[name->index], name, group, after, header, error));
-    }
-    return GP_OK;
-}
-
 static bool is_caseless(const gp_binding *binding, const bool *taken, const gp_row *header,
                         size_t slot) {
     const size_t column = binding->columns[slot];
@@ -233,35 +140,12 @@ static gp_status match(gp_binding *binding, const gp_cells *file, gp_error *erro
     for (size_t slot = 0; slot < binding->count; slot++)
         binding->columns[slot] = GP_NO_COLUMN;
     GP_TRY(bind_renames(binding, taken, header, error));
-    GP_TRY(bind_names(binding, &scratch, taken, header, error));
+    GP_TRY(
+        gp_match_names(binding->columns, header, taken, (gp_hints){binding->names, binding->count},
+                       (gp_hints){binding->wanted->others, binding->wanted->other_count}, error));
     doubt_capital_t(binding, taken, header);
     remark_on_case(binding, taken, file);
     return GP_OK;
-}
-
-// Counts numbers up and words down in each column's first cells.
-static gp_status survey(int *balances, const gp_cells *file, gp_error *error) {
-    enum { DECIDED = 8 };
-    const size_t width = file->header.row.filled;
-    gp_splitter splitter = {0};
-    gp_lines lines = file->text.lines, start;
-    for (bool open = true;
-         open && gp_split_content(&splitter, &lines, &start, &file->dialect) == GP_SPLIT_ROW &&
-         gp_row_has_number(&splitter.row);) {
-        open = splitter.row.filled < width;
-        for (size_t column = 0; column < width && column < splitter.row.filled; column++) {
-            if (abs(balances[column]) == DECIDED)
-                continue;
-            gp_number number;
-            const gp_value_kind kind =
-                gp_value_read(&number, splitter.row.cells[column], file->dialect.mark);
-            balances[column] += kind == GP_VALUE_WORD ? -1 : kind != GP_VALUE_MISSING;
-            open = true;
-        }
-    }
-    const gp_status status = gp_arena_check(&splitter.arena, error);
-    gp_splitter_free(&splitter);
-    return status;
 }
 
 static bool is_unnamed(const char *heading) {
@@ -289,7 +173,7 @@ static gp_status discover(gp_binding *binding, const gp_cells *file, gp_error *e
     int *balances = GP_NEW(&scratch, int, header->filled);
     const char **names = GP_NEW(&scratch, const char *, header->filled);
     GP_TRY(gp_arena_check(&scratch, error));
-    GP_TRY(survey(balances, file, error));
+    GP_TRY(gp_survey_columns(balances, file->text.lines, &file->dialect, error));
     GP_TRY(match(binding, file, error));
     for (size_t slot = 0; slot < GP_SLOT_VALUES; slot++)
         if (binding->columns[slot] != GP_NO_COLUMN)

@@ -154,8 +154,7 @@ gp_status gp_cells_refuse(const gp_cells *file, const gp_row *row, size_t column
     static const char *const CAUSES[] = {
         [GP_VALUE_NUMBER] = "is not finite: leave the cell empty if it was not measured",
         [GP_VALUE_MISSING] = "is empty, but the row has measurements",
-        [GP_VALUE_AMBIGUOUS] = "may have a decimal mark or a separator of thousands: save the "
-                               "numbers without such separators",
+        [GP_VALUE_AMBIGUOUS] = "may have a decimal or a thousands separator: remove the latter",
         [GP_VALUE_WORD] = "is not a number",
     };
     return GP_FAIL(error, GP_BAD_INPUT, "%s:%zu: '%.80s' in column %.80s %s", file->text.name,

@@ -3,6 +3,7 @@
 #include "stream/heading.h"
 #include "stream/stamp.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // What a row is made of.
@@ -201,4 +202,29 @@ bool gp_sniff(gp_layout *layout, gp_splitter *splitter, gp_lines lines, const gp
         return false;
     layout->dialect.mark = find_mark(splitter, layout->body, &layout->dialect);
     return true;
+}
+
+gp_status gp_survey_columns(int *balances, gp_lines lines, const gp_dialect *dialect,
+                            gp_error *error) {
+    enum { DECIDED = 8 };
+    const size_t width = dialect->width;
+    gp_splitter splitter = {0};
+    gp_lines start;
+    for (bool open = true; open &&
+                           gp_split_content(&splitter, &lines, &start, dialect) == GP_SPLIT_ROW &&
+                           gp_row_has_number(&splitter.row);) {
+        open = splitter.row.filled < width;
+        for (size_t column = 0; column < width && column < splitter.row.filled; column++) {
+            if (abs(balances[column]) == DECIDED)
+                continue;
+            gp_number number;
+            const gp_value_kind kind =
+                gp_value_read(&number, splitter.row.cells[column], dialect->mark);
+            balances[column] += kind == GP_VALUE_WORD ? -1 : kind != GP_VALUE_MISSING;
+            open = true;
+        }
+    }
+    const gp_status status = gp_arena_check(&splitter.arena, error);
+    gp_splitter_free(&splitter);
+    return status;
 }

@@ -138,7 +138,7 @@ static gp_status reach_end(gp_text *text, gp_error *error) {
 }
 
 gp_status gp_text_reserve(gp_text *text, size_t bytes, gp_error *error) {
-    if (text->size + bytes < text->room)
+    if (text->buffer && text->size + bytes < text->room)
         return GP_OK;
     size_t whole = 0;
     if (text->buffer) {

@@ -94,58 +94,67 @@ static void expect_refusal(const char *cause, request wish) {
 
 static void saved_files_read_as_the_clean_one(void **state) {
     (void)state;
-    const char *const *files = LIST(
-        "t,u,y\n0,1.5,-2\n0.1,1.125,\n", "t,u,y\n0,1.5,-2\n0.1,1.125,",
-        "\xef\xbb\xbft,u,y\r\n0,1.5,-2\r\n0.1,1.125,NaN\r\n", "t,u,y\r0,1.5,-2\r0.1,1.125,NA\r",
-        "t,u,y\n0 sec,1.5,-2\n0.1 sec,1.125,NaN\n", "sep=;\nt;u;y\n0;1,5;-2\n0,1;1,125;#N/A\n",
-        "t\tu\ty\n0\t1,5\t-2\n0,1\t1,125\t\n", "t|u|y\n0|1.5|-2\n0.1|1.125|\n",
-        "t,u,y\n0,\"1,5\",-2\n\"0,1\",\"1,125\",\n",
-        "\"\",\"t\",\"u\",\"y\"\n\"1\",0,1.5,-2\n\"2\",0.1,1.125,NA\n",
-        " T [s] , U (N m) , \"Y\n[deg]\" \n 0 , 1.5 , -2 \n 0.1 , 1.125 , \n",
-        "Rig "
-        "5,,\nOperator,\"Ann\n,,\nRate,10,\nRange,-5,5\n\nt,u,y\n0,1.5,-2\n,,\n\n0.1,1.125,\n,,\n",
-        "Date,Rig\n2024-01-01,A\nu,volts\nt,u,y\n0,1.5,-2\n0.1,1.125,\n",
-        "2024-01-01\n12\nt,u,y\n0,1.5,-2\n0.1,1.125,\n",
-        "# t,u,y follow\n% and \"so on\nt,u,y\n# 5,5,5\n0,1.5,-2\n#0.05,9,9\n0.1,1.125,\n",
-        "# t,u,y\n0,1.5,-2\n0.1,1.125,nan\n", "# t u y\n0 1.5   -2\n  0.1 1.125 nan\n",
-        "t,u,y\ns,V,m/s\n0,1.5,-2\n0.1,1.125,\n", "t,u,y,\n0,1.5,-2,\n0.1,1.125,,,,\n",
-        "y,note,u,t\n-2,\"a, \"\"b\"\"\n0,0,0\",1.5,0\n#N/A,5\" pipe,1.125,0.1\n",
-        "id,t,u,y\n#1,0,1.5,-2\n# no data\n#2,0.1,1.125,\n",
-        "t,u,y,note\n0,1.5,-2,caf\xe9\n,,,valve opened\n0.1,1.125,,\n",
-        "t,u,y\n1700000000.25,1.5,-2\n1700000000.35,1.125,\n",
-        "t,u,y\n2024-12-31 23:59:59.95,1.5,-2\n2025-01-01 00:00:00.050,1.125,\n");
+    const char *const *files =
+        LIST("t,u,y\n0,1.5,-2\n0.1,1.125,\n", "t,u,y\n0,1.5,-2\n0.1,1.125,",
+             "\xef\xbb\xbft,u,y\r\n0,1.5,-2\r\n0.1,1.125,NaN\r\n",
+             "t,u,y\r0,1.5,-2\r0.1,1.125,NA\r", "t,u,y\n0 sec,1.5,-2\n0.1 sec,1.125,NaN\n",
+             "sep=;\nt;u;y\n0;1,5;-2\n0,1;1,125;#N/A\n", "t\tu\ty\n0\t1,5\t-2\n0,1\t1,125\t\n",
+             "t|u|y\n0|1.5|-2\n0.1|1.125|\n", "t,u,y\n0,\"1,5\",-2\n\"0,1\",\"1,125\",\n",
+             "\"\",\"t\",\"u\",\"y\"\n\"1\",0,1.5,-2\n\"2\",0.1,1.125,NA\n",
+             " T [s] , U (N m) , \"Y\n[deg]\" \n 0 , 1.5 , -2 \n 0.1 , 1.125 , \n",
+             "Rig 5,,\nBy,\"Ann\n,,\nRange,-5,5\n\nt,u,y\n0,1.5,-2\n,,\n\n0.1,1.125,\n,,\n",
+             "Date,Rig\n2024-01-01,A\nu,volts\nt,u,y\n0,1.5,-2\n0.1,1.125,\n",
+             "2024-01-01\n12\nt,u,y\n0,1.5,-2\n0.1,1.125,\n",
+             "# t,u,y follow\n% and \"so on\nt,u,y\n# 5,5,5\n0,1.5,-2\n#0.05,9,9\n0.1,1.125,\n",
+             "# t,u,y\n0,1.5,-2\n0.1,1.125,nan\n", "# t u y\n0 1.5   -2\n  0.1 1.125 nan\n",
+             "t,u,y\ns,V,m/s\n0,1.5,-2\n0.1,1.125,\n", "t,u,y,\n0,1.5,-2,\n0.1,1.125,,,,\n",
+             "y,note,u,t\n-2,\"a, \"\"b\"\"\n0,0,0\",1.5,0\n#N/A,5\" pipe,1.125,0.1\n",
+             "id,t,u,y\n#1,0,1.5,-2\n# no data\n#2,0.1,1.125,\n",
+             "t,u,y,note\n0,1.5,-2,caf\xe9\n,,,valve opened\n0.1,1.125,,\n",
+             "t,u,y\n1700000000.25,1.5,-2\n1700000000.35,1.125,\n",
+             "t,u,y\n2024-12-31 23:59:59.95,1.5,-2\n2025-01-01 00:00:00.050,1.125,\n");
     for (; *files; files++)
         expect_rows("1: 0=1.5,-2 0.1=1.125,nan", (request){.files = LIST(*files)});
 }
 
 static void wrong_files_are_refused_with_line_and_cause(void **state) {
     (void)state;
-    const char *const *pairs = LIST(
-        "", "is empty", "\n\n# nothing\n", "is empty", "t,u,y\n", "no rows", "0,1,2\n1,2,3\n",
-        ":1: no header", "t,y\n0,1\n", ":1: no column u among t, y", "time,u\n0,1\n",
-        "--column t=HEADER, or give the rows' spacing with --dt",
-        "t,u,y\n0,1,2\n\n1,1,2\n0.5,1,2\n", ":5: time runs backwards", "t,u,y\n0,1,2\n0.0,1,2\n",
-        ":3: t is the same", "t,u,y\n0,1,2\n1,high,2\n", ":3: 'high' in column u is not a number",
-        "t,u,y\n0,high,2\n1,1,2\n", ":2: 'high' in column u",
-        "t,u,y\n0,1,2\na,b,c\n1,1,2\nt,u,y\n0,1,2\n", ":3: 'b' in column u",
-        "t,u,y\n0,1,2\n1,1e999,2\n", ":3: '1e999' in column u is not finite",
-        "y,t,u\n1,0,2\n#DIV/0!,1,2\n", ":3: '#DIV/0!' in column y", "t,u,y\n0,1,2\n,1,2\n",
-        ":3: '' in column t", "t,u,y\n01/02/2024 10:00,1,2\n",
-        ":2: '01/02/2024 10:00' is not a time",
-        "t,u,y\n2024-01-01T10:00Z,1,2\n2024-01-01T11:00,1,2\n",
-        ":3: t is a date without a time zone", "t,u,y\n0,1\n1,1,2\n", ":2: the row is too short",
-        "t,u,y\n0,1,2\n1,1", ":3: the row is too short", "t,u,y\n0,1,5,2\n",
-        ":2: the row is too long", "t,u,y,u\n0,1,2,3\n",
-        ":1: columns 2 ('u') and 4 ('u') both match", "t,u [V],u [mV]\n0,1,2\n", "both match",
-        "t\tu\n0\t1,234\n", ":2: '1,234' in column u may have", "t;u\n0,5;1.234\n",
-        ":2: '1.234' in column u may have", "t;u\n0;1.234\n", ":2: '1.234' in column u may have",
-        "t,u,note\n0,1,\"open\n1,2,\n", ":2: a quote is opened",
-        "t,u,note\n0,1,\"open\n1,2,\n2,3,\"shut\"\n", ":2: a quote is opened",
-        "run,t,u\n1,0,1\n2,0,1\n1,1,1\n", ":4: run 1 comes back", "t,u [V]\n0,1\nt,u [mV]\n0,1\n",
-        ":3: column 'u [mV]' was 'u [V]' before", "t,u\n0,1\nt,y\n0,1\n", ":3: no column u",
-        "t,u\n0,1\n" GP_UNFINISHED_LINE "t,u\n0,1\n", ":3: the stream is unfinished");
-    for (; *pairs; pairs += 2)
-        expect_refusal(pairs[1], (request){.files = LIST(pairs[0])});
+    const char *const pairs[][2] = {
+        {"", "is empty"},
+        {"\n\n# nothing\n", "is empty"},
+        {"t,u,y\n", "no rows"},
+        {"0,1,2\n1,2,3\n", ":1: no header"},
+        {"t,y\n0,1\n", ":1: no column u among t, y"},
+        {"time,u\n0,1\n", "--column t=HEADER, or give the rows' spacing with --dt"},
+        {"t,u,y\n0,1,2\n\n1,1,2\n0.5,1,2\n", ":5: time runs backwards"},
+        {"t,u,y\n0,1,2\n0.0,1,2\n", ":3: t is the same"},
+        {"t,u,y\n0,1,2\n1,high,2\n", ":3: 'high' in column u is not a number"},
+        {"t,u,y\n0,high,2\n1,1,2\n", ":2: 'high' in column u"},
+        {"t,u,y\n0,1,2\na,b,c\n1,1,2\nt,u,y\n0,1,2\n", ":3: 'b' in column u"},
+        {"t,u,y\n0,1,2\n1,1e999,2\n", ":3: '1e999' in column u is not finite"},
+        {"y,t,u\n1,0,2\n#DIV/0!,1,2\n", ":3: '#DIV/0!' in column y"},
+        {"t,u,y\n0,1,2\n,1,2\n", ":3: '' in column t"},
+        {"t,u,y\n01/02/2024 10:00,1,2\n", ":2: '01/02/2024 10:00' is not a time"},
+        {"t,u,y\n2024-01-01T10:00Z,1,2\n2024-01-01T11:00,1,2\n",
+         ":3: t is a date without a time zone"},
+        {"t,u,y\n0,1\n1,1,2\n", ":2: the row is too short"},
+        {"t,u,y\n0,1,2\n1,1", ":3: the row is too short"},
+        {"t,u,y\n0,1,5,2\n", ":2: the row is too long"},
+        {"t,u,y,u\n0,1,2,3\n", ":1: columns 2 ('u') and 4 ('u') both match"},
+        {"t,u [V],u [mV]\n0,1,2\n", "both match"},
+        {"t\tu\n0\t1,234\n", ":2: '1,234' in column u may have"},
+        {"t;u\n0,5;1.234\n", ":2: '1.234' in column u may have"},
+        {"t;u\n0;1.234\n", ":2: '1.234' in column u may have"},
+        {"t,u,note\n0,1,\"open\n1,2,\n", ":2: a quote is opened"},
+        {"t,u,note\n0,1,\"open\n1,2,\n2,3,\"shut\"\n", ":2: a quote is opened"},
+        {"run,t,u\n1,0,1\n2,0,1\n1,1,1\n", ":4: run 1 comes back"},
+        {"t,u [V]\n0,1\nt,u [mV]\n0,1\n", ":3: column 'u [mV]' was 'u [V]' before"},
+        {"t,u\n0,1\nt,y\n0,1\n", ":3: no column u"},
+    };
+    expect_refusal(":3: the stream is unfinished",
+                   (request){.files = LIST("t,u\n0,1\n" GP_UNFINISHED_LINE)});
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        expect_refusal(pairs[i][1], (request){.files = LIST(pairs[i][0])});
 }
 
 static void names_match_exactly_first(void **state) {
