@@ -13,8 +13,9 @@ CFLAGS ?= -O2 -g
 # Debian packages. `make deps GOAL` installs what that goal needs; `make deps` alone, everything.
 
 PACKAGES = gcc libc6-dev libcsv-dev zlib1g-dev libsleef-dev libopenblas-serial-dev libcmocka-dev \
-	libzip-dev gnuplot-nox parallel rsync
-PACKAGES_test = gcc-arm-none-eabi libnewlib-dev unzip libxml2-utils git man-db miller pkgconf procps locales bash-completion
+	liblapacke-dev libzip-dev gnuplot-nox parallel rsync
+PACKAGES_test = gcc-arm-none-eabi libnewlib-dev unzip libxml2-utils \
+	git man-db miller pkgconf procps locales bash-completion
 PACKAGES_asan = $(PACKAGES_test)
 PACKAGES_bench = time
 PACKAGES_lint = clang-format clang-tidy shellcheck
@@ -43,7 +44,7 @@ COMPILE = $(CC) $(LANGUAGE) $(CFLAGS) \
 
 # The serial OpenBLAS starts no threads on loading; lib/numeric/dense.c guards its calls.
 OPENBLAS = /usr/lib/$(MACHINE)/openblas-serial
-LIBS = -Wl,--as-needed -lcsv -lzip -lz -lsleef -L$(OPENBLAS) -Wl,-rpath,$(OPENBLAS) -lopenblas -lm
+LIBS = -Wl,--as-needed -lcsv -lzip -lz -lsleef -L$(SYSROOT)$(OPENBLAS) -Wl,-rpath,$(OPENBLAS) -lopenblas -lm
 
 # A *.simd.c file is compiled once for each instruction set.
 ISAS = base $(if $(findstring x86_64,$(MACHINE)),avx2 avx512)
@@ -116,12 +117,14 @@ tsan:
 	TSAN_OPTIONS=exitcode=99:halt_on_error=1:allocator_may_return_null=1:atexit_sleep_ms=0 \
 		$(MAKE) test BUILD=$(BUILD)/tsan SANITIZE=thread
 
-# Compiles without linking, on the host's headers of the libraries.
-arm:
-	$(MAKE) $(BUILD)/arm/libgreypipe.a \
-		$(patsubst %.c,$(BUILD)/arm/%.o,$(wildcard tools/*.c tools/common/*.c)) \
-		BUILD=$(BUILD)/arm CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
-		CPPFLAGS='-idirafter /usr/include/$(MACHINE)'
+ARM_ROOT = $(abspath $(BUILD))/arm-root
+
+arm: | $(ARM_ROOT)
+	$(MAKE) all BUILD=$(BUILD)/arm CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
+		SYSROOT=$(ARM_ROOT) CPPFLAGS=--sysroot=$(ARM_ROOT)
+
+$(ARM_ROOT):
+	tests/arm-root $@ $(filter %-dev,$(PACKAGES))
 
 FUZZERS ?= $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 FUZZ_SECONDS ?= 600

@@ -33,7 +33,11 @@ die() {
 
 # Like a tool, a pipeline that fails leaves an unfinished gzip stream.
 finish() {
-    local status=$?
+    local status=$? child
+    for child in $(jobs -pr); do
+        kill "$child" || true
+        wait "$child" || true
+    done 2>/dev/null
     rm -rf "$scratch"
     if ((status != 0)) && [[ $owes_stream && ! ${option[output]-} && ! -t 1 ]]; then
         printf '\x1f\x8b\x08\0\0\0\0\0\0\x03' 2>/dev/null

@@ -55,6 +55,7 @@ pack_model() {
 fan_out() {
     local noun=$1 items=("${@:3}") archive=greypipe-${scratch##*.}.tar variables hosts number
     read -ra variables <<<"$2"
+    command -v parallel >/dev/null || die "this needs GNU parallel"
     {
         echo 'set -eu -o pipefail; shopt -s inherit_errexit; export LC_ALL=C'
         # shellcheck disable=SC2016
@@ -76,10 +77,11 @@ fan_out() {
         cd "$work" && bash job "$2"'
     mkdir "$scratch/results"
     : >"$scratch/log"
-    # Its own status is of no use here: the log tells which jobs finished, even if it was killed.
-    printf '%s\n' "${items[@]}" | env -C "$scratch" parallel "${hosts[@]}" --joblog log \
-        --results 'results/{#}' --quote bash -c "${unpack//$'\n'/}" job "$archive" {} >/dev/null \
-        2> >(grep -v '^[a-z]*: ' >&2) || true
+    env -C "$scratch" parallel "${hosts[@]}" --joblog log --results 'results/{#}' \
+        --quote bash -c "${unpack//$'\n'/}" job "$archive" {} ::: "${items[@]}" >/dev/null &
+    # In the background, a signal to this script reaches it at once. Its status is of no use: the
+    # log tells which jobs finished, even if it was killed.
+    wait $! || true
 
     for ((number = 1; number <= ${#items[@]}; number++)); do
         if awk -F'\t' -v job="$number" '$1 == job { good = $7 == 0 && $8 == 0 } END { exit !good }' \
@@ -94,7 +96,6 @@ fan_out() {
         NR > 1 && $7 == 2 { bad_input++ } END { print (bad_input && bad_input == NR - 1 ? 2 : 1) }' "$scratch/log")"
 }
 
-# The first error is the cause; the later stages of the job only saw their input end.
 cause_of_failure() {
     grep -sv '^$' "$scratch/results/$1.err" | sed '2,$s/^/    /' | tail -n 8 | grep . ||
         echo "it was killed or never ran"

@@ -29,6 +29,7 @@ typedef struct {
     const char *placeholder; // NULL for a flag or a choice
     const char *help;
     char letter;
+    bool positive, not_negative, required;
 
     // Exactly one destination. What it holds beforehand is the default.
     bool *flag;
@@ -45,10 +46,8 @@ typedef struct {
     const char *const *choices; // ends with NULL
     const char *unlimited;      // a word, such as "all", that sets a count to SIZE_MAX
     const char *otherwise;      // the default in words, where no value says it
-    bool positive, not_negative;
-    double most; // 0: no upper limit
-    bool required;
-    bool *given; // set if the option appears
+    bool *given;                // set if the option appears
+    double most;                // 0: no upper limit
 } gp_option;
 
 typedef struct {
