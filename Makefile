@@ -90,7 +90,7 @@ demo: $(TOOLS)
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(foreach top,lib tools tests,$(BUILD)/$(top)/*.d $(BUILD)/$(top)/*/*.d))
 
 # Tests and benchmarks
 
