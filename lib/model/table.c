@@ -3,7 +3,6 @@
 #include "model/hash.h"
 #include "stream/cells.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { RECENT_VALUES = 256 };
@@ -31,16 +30,8 @@ static gp_status read_header(table_rows *rows, const gp_row *header, gp_error *e
                        "%s:%zu: a table has a column for each of 1 to %d axes, then the value, "
                        "but this has %zu",
                        rows->path, header->line, GP_MOST_TABLE_AXES, rows->width);
-    for (size_t i = 0; i < rows->width; i++) {
-        const char *heading = header->cells[rows->first_column + i];
-        if (heading[strspn(heading, "+-.,0123456789eE")] == '\0' && strcasecmp(heading, "e") != 0 &&
-            strchr("+-.,0123456789", heading[0]))
-            return GP_FAIL(error, GP_BAD_INPUT,
-                           "%s:%zu: column %zu has no name; a table has a header, then one row "
-                           "for each point of its grid",
-                           rows->path, header->line, rows->first_column + i + 1);
-        rows->headings[i] = gp_format(rows->arena, "%s", heading);
-    }
+    for (size_t i = 0; i < rows->width; i++)
+        rows->headings[i] = gp_format(rows->arena, "%s", header->cells[rows->first_column + i]);
     return gp_arena_check(rows->arena, error);
 }
 
@@ -64,6 +55,7 @@ static gp_status add_row(table_rows *rows, const gp_cells *file, size_t line, gp
         if (!isfinite(numbers[i]))
             return GP_FAIL(error, GP_BAD_INPUT, "%s:%zu: '%s' needs a finite number in every row",
                            rows->path, line, rows->headings[i]);
+        numbers[i] += 0; // -0 is 0, also to the fingerprint
     }
     rows->lines[rows->count++] = line;
     return GP_OK;

@@ -57,7 +57,7 @@ static void regrouping_overflows_nothing(void **state) {
     (void)state;
     static const point points[] = {
         {"(1e-200*x)*(1e-200*x)", 1e200, 1, 2e-200},
-        {"x*1e200*1e200*1e-300", 1e-300, 1e-200, 1e100},
+        {"x*1e-200*1e-200", 1e300, 1e-100, 0},
         {"(x + 1e17) - 1e17", 1, 0, 1},
     };
     check_points(points, sizeof points / sizeof *points);

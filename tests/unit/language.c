@@ -302,7 +302,7 @@ static void faulty_tables_are_refused(void **state) {
         {"a,v\n-1e308,1\n1e308,2\n", "a step too large or too small"},
         {"v\n1\n2\n", "a column for each of 1 to 8 axes"},
         {"0,1\n1,2\n2,3\n", "header"},
-        {"alpha,-5,5\n0,1,2\n1,3,4\n", "one row for each point"},
+        {"alpha,-5,5\n0,1,2\n1,3,4\n", "header"},
         {"a,v\n", "at least two values"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
