@@ -47,6 +47,7 @@ static bool is_given(const weights_reader *reader, const char *name) {
 }
 
 static gp_status find_columns(weights_reader *reader) {
+    gp_cells_expect_no_units(reader->file);
     reader->line = gp_cells_header(reader->file)->line;
     for (size_t i = 0; i < COLUMNS; i++) {
         GP_TRY(gp_cells_column(&reader->columns[i], reader->file, headings[i], reader->error));

@@ -21,6 +21,7 @@ static gp_status take_header(bool *found, gp_cells *file, gp_sniff_mode mode, gp
     file->header.row.header = true;
     file->dialect = layout.dialect;
     file->text.lines = layout.body;
+    file->below_header = layout.header;
     return GP_OK;
 }
 
@@ -144,7 +145,7 @@ gp_status gp_cells_next(gp_row *row, gp_cells *file, gp_error *error) {
         }
         after = (gp_lines){file->text.lines.at + length, file->text.lines.end, after.line};
     }
-    file->text.lines = after;
+    file->below_header = file->text.lines = after;
     row->header = repeated;
     return gp_cells_misfit(file, row) ? refuse_misfit(file, row, error) : GP_OK;
 }

@@ -12,6 +12,7 @@ typedef struct gp_cells {
     gp_splitter header, body;
     bool titled;     // a joined stream may have titles, because no row of data lacks numbers
     size_t searched; // no further header starts before this line
+    gp_lines below_header;
 } gp_cells;
 
 // Opens `path` ("-" is standard input) and finds its dialect and header. The `names` that the
@@ -20,6 +21,12 @@ typedef struct gp_cells {
 gp_status gp_cells_open(gp_cells **file, const char *path, const char *const *names, size_t count,
                         gp_error *error);
 void gp_cells_close(gp_cells *file);
+
+// Takes back the skipping of a row of units, for files in which a row of words is a fault. Call
+// it directly after a header was read.
+static inline void gp_cells_expect_no_units(gp_cells *file) {
+    file->text.lines = file->below_header;
+}
 
 // The path, or "standard input".
 const char *gp_cells_name(const gp_cells *file);

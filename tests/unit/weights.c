@@ -87,6 +87,8 @@ static void foreign_and_faulty_weights_are_refused(void **state) {
          ":2: m has no parameter 'stifness'; did you mean stiffness?"},
         {PARAMS, HEADER "bias,1\nbias,2\n", ":3: 'bias' is given twice"},
         {PARAMS, HEADER "bias,\n", "'bias' needs a finite number"},
+        {PARAMS, HEADER "bias,NaN\nstiffness,2\n", ":2: 'bias' needs a finite number"},
+        {PARAMS, HEADER "bias,1\n" HEADER "bias,about 2\nstiffness,2\n", ":4: 'about 2'"},
         {PARAMS, HEADER "bias,inf\n", "'bias' needs a finite number"},
         {PARAMS, HEADER "bias,1\nstiffness,soft\n", "soft"},
         {PARAMS, HEADER "stiffness[1],2\n", "'stiffness' is not declared 'per run'"},
