@@ -256,13 +256,15 @@ void gp_write_formulas(gp_unit *unit, const gp_result *results, const char *cons
                        size_t count) {
     GP_SCRATCH(scratch);
     function self = {unit, &scratch, GP_NEW(&scratch, formula, unit->graph.count), 0};
-    if (self.formulas) {
-        name_nodes(&self);
-        for (size_t r = 0; r < count; r++)
-            for (size_t i = 0; i < results[r].count; i++)
-                self.formulas[results[r].nodes[i]].uses++;
-        count_uses(&self);
+    if (!self.formulas) {
+        unit->arena->failed = true;
+        return;
     }
+    name_nodes(&self);
+    for (size_t r = 0; r < count; r++)
+        for (size_t i = 0; i < results[r].count; i++)
+            self.formulas[results[r].nodes[i]].uses++;
+    count_uses(&self);
     for (gp_ref i = 0; i < unit->graph.count && !scratch.failed; i++)
         if (needed(&self.formulas[i]))
             write_node(&self, i);

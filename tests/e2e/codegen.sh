@@ -149,4 +149,12 @@ test_fmpy_builds_the_sources_and_friction_holds() {
     expect_near "$(cells speed 4 <run.csv)" 0 1e-4
 }
 
+test_fmpy_is_told_of_a_runaway() {
+    needs_command fmpy
+    printf '%s\n' 'state x = 1' "x' = x^2" >runaway.model
+    codegen runaway.model -o runaway.fmu
+    expect_status 1 fmpy simulate runaway.fmu --stop-time 2 --output-interval 0.3 --output-file run.csv
+    expect_match 'at t = 1: a state runs away' <(cat stdout stderr)
+}
+
 run_tests "$@"

@@ -269,8 +269,7 @@ static void tables_are_read_as_people_save_them(void **state) {
     static const char *const tables[] = {
         "a,b,v\n0,1,10\n0,2,20\n0.5,1,30\n0.5,2,40\n",
         "a,b,v\n0.5,2,40\n-0,2,20\n0,1,10\n5e-1,1,30",
-        "\xef\xbb\xbf"
-        "a [deg];b;v;\r\n0;1;10;\r\n0;2;20;\r\n\r\n0,5;1;30;\r\n0,5;2;40;\r\n",
+        "\ufeffa [deg];b;v;\r\n0;1;10;\r\n0;2;20;\r\n\r\n0,5;1;30;\r\n0,5;2;40;\r\n",
         "Wind tunnel, run 7\n# raw\na\tb\tv\n0\t1\t10\n0\t2\t20\n0.5\t1\t30\n0.5\t2\t40\n",
         "\"\",\"a\",\"b\",\"v\"\n\"1\",0,1,10\n\"2\",0,2,20\n\"3\",0.5,1,30\n\"4\",0.5,2,40\n",
         "a,b,v\n0,1,10\n0,2,20\na,b,v\n0.5,1,30\n0.5,2,40\n",

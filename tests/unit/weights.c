@@ -4,6 +4,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -32,6 +33,15 @@ static reading read_sets(gp_arena *arena, const char *model, const char *csv) {
     return result;
 }
 
+static reading read_valid(gp_arena *arena, const char *model, const char *csv) {
+    const reading result = read_sets(arena, model, csv);
+    if (result.status != GP_OK || !result.sets) {
+        fail_msg("%s", result.error.message);
+        abort();
+    }
+    return result;
+}
+
 static void a_typed_list_leaves_the_other_guesses(void **state) {
     (void)state;
     static const char *const lists[] = {
@@ -42,8 +52,7 @@ static void a_typed_list_leaves_the_other_guesses(void **state) {
     };
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         GP_SCRATCH(arena);
-        const reading read = read_sets(&arena, PARAMS NET, lists[i]);
-        assert_contains(read.error.message, "accepted");
+        const reading read = read_valid(&arena, PARAMS NET, lists[i]);
         assert_true(read.count == 1 && !read.sets->nets_set);
         assert_true(read.sets->values[0] == 2.5 && read.sets->values[1] == 5);
     }
@@ -52,10 +61,9 @@ static void a_typed_list_leaves_the_other_guesses(void **state) {
 static void rows_come_in_any_order(void **state) {
     (void)state;
     GP_SCRATCH(arena);
-    const reading read = read_sets(&arena, PARAMS NET,
-                                   HEADER WEIGHTS "bias[b],7\nfit.tau,0.5\n" SCALING SHAPE
-                                                  "bias[a],6\nformat.version,1\n");
-    assert_int_equal(read.status, GP_OK);
+    const reading read = read_valid(&arena, PARAMS NET,
+                                    HEADER WEIGHTS "bias[b],7\nfit.tau,0.5\n" SCALING SHAPE
+                                                   "bias[a],6\nformat.version,1\n");
     const gp_weights *set = read.sets;
     assert_memory_equal(set->values, ((double[]){1, 5, 0.1, 0.2, 0.3, 0.4}), 6 * sizeof(double));
     assert_true(set->nets_set && set->net_scales[0] == 2 && set->scaling[0].high == 3);
@@ -69,10 +77,10 @@ static void rows_come_in_any_order(void **state) {
 static void joined_sets_part_at_headers_and_versions(void **state) {
     (void)state;
     GP_SCRATCH(arena);
-    const reading read = read_sets(&arena, PARAMS,
-                                   HEADER "stiffness,2\nvalue,name\n1,format.version\n3,stiffness\n"
-                                          "1,format.version\n4,stiffness\n");
-    assert_contains(read.error.message, "accepted");
+    const reading read =
+        read_valid(&arena, PARAMS,
+                   HEADER "stiffness,2\nvalue,name\n1,format.version\n3,stiffness\n"
+                          "1,format.version\n4,stiffness\n");
     assert_int_equal(read.count, 3);
     for (size_t i = 0; i < 3; i++)
         assert_true(read.sets[i].values[0] == 2 + (double)i);

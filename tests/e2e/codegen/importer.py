@@ -1,7 +1,7 @@
 """Drives an FMU through FMPy.
 
 importer.py FMU ModelExchange|CoSimulation PLAN   prints its run under the plan's held inputs
-importer.py FMU services                          checks slopes, saved states and reset
+importer.py FMU services                          checks what a plain run does not use
 """
 
 import os
@@ -65,6 +65,19 @@ def check_services(path):
 
     unit.reset()
     assert np.allclose(start(100), first, rtol=1e-6), "t counts from the experiment's start"
+
+    # A cubic given by its derivatives must act as the same cubic in many held pieces.
+    saved, force = unit.getFMUstate(), refs["force"]
+    for k in range(2000):
+        s = (k + 0.5) / 2000
+        unit.setReal([force], [0.1 + 0.5 * s - s**2 + 0.5 * s**3])
+        unit.doStep(101.5 + k / 2000, 1 / 2000)
+    pieces = unit.getReal(knowns[1:])
+    unit.setFMUstate(saved)
+    unit.setReal([force], [0.1])
+    unit.setRealInputDerivatives([force] * 3, [1, 2, 3], [0.5, -2, 3])
+    unit.doStep(101.5, 1)
+    assert np.allclose(unit.getReal(knowns[1:]), pieces, atol=1e-6)
 
 
 if sys.argv[2] == "services":
