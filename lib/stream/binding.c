@@ -17,7 +17,7 @@ static gp_status list_hints(gp_binding *binding, gp_error *error) {
             hints[count++] = strchr(source->renames[i], '=') + 1;
     for (size_t slot = 0; slot < binding->count; slot++)
         hints[count++] = binding->names[slot];
-    binding->hints = (gp_hints){hints, count};
+    binding->hints = (gp_hints){hints, count, binding->count > GP_SLOT_VALUES};
     return GP_OK;
 }
 
@@ -140,9 +140,9 @@ static gp_status match(gp_binding *binding, const gp_cells *file, gp_error *erro
     for (size_t slot = 0; slot < binding->count; slot++)
         binding->columns[slot] = GP_NO_COLUMN;
     GP_TRY(bind_renames(binding, taken, header, error));
-    GP_TRY(
-        gp_match_names(binding->columns, header, taken, (gp_hints){binding->names, binding->count},
-                       (gp_hints){binding->wanted->others, binding->wanted->other_count}, error));
+    GP_TRY(gp_match_names(
+        binding->columns, header, taken, (gp_name_list){binding->names, binding->count},
+        (gp_name_list){binding->wanted->others, binding->wanted->other_count}, error));
     doubt_capital_t(binding, taken, header);
     remark_on_case(binding, taken, file);
     return GP_OK;

@@ -70,18 +70,24 @@ static gp_status start(gp_cells *file, const char *path, gp_error *error) {
                    file->text.name, file->body.row.line);
 }
 
-gp_status gp_cells_open(gp_cells **file, const char *path, const char *const *names, size_t count,
-                        gp_error *error) {
+gp_status gp_cells_open_hinted(gp_cells **file, const char *path, gp_hints hints, gp_error *error) {
     gp_cells *made = malloc(sizeof *made);
     if (!made)
         return GP_FAIL(error, GP_FAILED, "out of memory");
-    *made = (gp_cells){.hints = {names, count}, .dialect = {.separator = ',', .mark = '.'}};
+    *made = (gp_cells){.hints = hints, .dialect = {.separator = ',', .mark = '.'}};
     const gp_status status = start(made, path, error);
     if (status == GP_OK)
         *file = made;
     else
         gp_cells_close(made);
     return status;
+}
+
+gp_status gp_cells_open(gp_cells **file, const char *path, const char *const *names, size_t count,
+                        gp_error *error) {
+    static const char *const USUAL[] = {"run", "t"};
+    const gp_hints hints = {.names = count ? names : USUAL, .count = count ? count : 2};
+    return gp_cells_open_hinted(file, path, hints, error);
 }
 
 void gp_cells_close(gp_cells *file) {
@@ -154,7 +160,7 @@ gp_status gp_cells_refuse(const gp_cells *file, const gp_row *row, size_t column
                           gp_value_kind kind, gp_error *error) {
     static const char *const CAUSES[] = {
         [GP_VALUE_NUMBER] = "is not finite: leave the cell empty if it was not measured",
-        [GP_VALUE_MISSING] = "is empty, but the row has measurements",
+        [GP_VALUE_MISSING] = "gives no time, but the row has measurements",
         [GP_VALUE_AMBIGUOUS] = "may have a decimal or a thousands separator: remove the latter",
         [GP_VALUE_WORD] = "is not a number",
     };

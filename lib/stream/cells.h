@@ -20,6 +20,7 @@ typedef struct gp_cells {
 // outlive the file.
 gp_status gp_cells_open(gp_cells **file, const char *path, const char *const *names, size_t count,
                         gp_error *error);
+gp_status gp_cells_open_hinted(gp_cells **file, const char *path, gp_hints hints, gp_error *error);
 void gp_cells_close(gp_cells *file);
 
 // Takes back the skipping of a row of units, for files in which a row of words is a fault. Call

@@ -22,6 +22,7 @@ static gp_status begin_section(gp_feed *feed, gp_error *error) {
 static gp_status open_next_file(gp_feed *feed, gp_cells *opened, gp_error *error) {
     gp_feed_close(feed);
     feed->path_count--;
+    feed->row.line = 0;
     GP_TRY(gp_scan_open(&feed->scan, *feed->paths++, opened, &feed->binding, error));
     return begin_section(feed, error);
 }
@@ -57,6 +58,8 @@ static gp_status find_row(gp_feed *feed, gp_error *error) {
             continue;
         }
         GP_TRY(gp_scan_next(&feed->rest, feed->scan, error));
+        if (feed->rest.count == 0 && feed->row.line == 0)
+            return GP_FAIL(error, GP_BAD_INPUT, "%s has a header but no rows", feed->row.file);
         feed->ended = feed->rest.count == 0 && feed->path_count == 0;
         if (feed->rest.count == 0 && !feed->ended)
             GP_TRY(open_next_file(feed, NULL, error));

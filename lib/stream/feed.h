@@ -9,7 +9,7 @@ typedef struct {
     const char *stamp; // if asked for
     const double *values;
     const char *file;
-    size_t line;
+    size_t line;       // 0 until the file has had a row
     const char *label; // as written, or empty
     size_t section;    // counts headers, from 1
     bool first;        // of its run

@@ -73,8 +73,8 @@ static word make_word(const char *text, int role, size_t index) {
     return (word){text, gp_heading_stem(text), role, index};
 }
 
-gp_status gp_match_names(size_t *columns, const gp_row *header, const bool *taken, gp_hints names,
-                         gp_hints others, gp_error *error) {
+gp_status gp_match_names(size_t *columns, const gp_row *header, const bool *taken,
+                         gp_name_list names, gp_name_list others, gp_error *error) {
     GP_SCRATCH(scratch);
     word *words = GP_NEW(&scratch, word, header->filled + names.count + others.count), *end = words;
     GP_TRY(gp_arena_check(&scratch, error));

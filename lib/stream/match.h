@@ -2,12 +2,17 @@
 #ifndef GP_STREAM_MATCH_H
 #define GP_STREAM_MATCH_H
 
-#include "stream/sniff.h"
+#include "stream/split.h"
+
+typedef struct {
+    const char *const *names;
+    size_t count;
+} gp_name_list;
 
 // Finds a column, if there is one, for each of the `names` whose place in `columns` holds
 // GP_NO_COLUMN. Columns that are `taken`, or that one of the `others` matches better, are left
 // alone. A tie is an error.
-gp_status gp_match_names(size_t *columns, const gp_row *header, const bool *taken, gp_hints names,
-                         gp_hints others, gp_error *error);
+gp_status gp_match_names(size_t *columns, const gp_row *header, const bool *taken,
+                         gp_name_list names, gp_name_list others, gp_error *error);
 
 #endif

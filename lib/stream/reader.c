@@ -138,8 +138,7 @@ static gp_status advance(gp_reader *reader, gp_error *error) {
 
 static gp_status conclude(const gp_reader *reader, gp_error *error) {
     const gp_source *source = reader->source;
-    if (reader->labels.runs == 0)
-        return GP_FAIL(error, GP_BAD_INPUT, "%s has a header but no rows", reader->row->file);
+
     for (size_t i = 0; i < source->rename_count && !source->spare_renames; i++)
         if (!gp_reader_renamed(reader, i))
             return GP_FAIL(error, GP_BAD_INPUT, "--column %s: %s has no such column",

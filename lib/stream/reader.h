@@ -66,7 +66,7 @@ bool gp_reader_has(const gp_reader *reader, const char *name);
 bool gp_reader_renamed(const gp_reader *reader, size_t rename);
 
 // The next rows, valid until the next call; their label and file last as long as the reader.
-// No rows means that all input ended well. Input that has none at all is an error.
+// No rows means that all input ended well. A file that has none is an error.
 gp_status gp_reader_next(gp_run *part, gp_reader *reader, gp_error *error);
 
 #endif

@@ -285,9 +285,8 @@ gp_status gp_scan_open(gp_scan **scan, const char *path, gp_cells *opened, gp_bi
     if (!made)
         return GP_FAIL(error, GP_FAILED, "out of memory");
     *made = (gp_scan){.file = opened, .binding = binding, .batch = 1};
-    gp_status status = opened ? GP_OK
-                              : gp_cells_open(&made->file, path, binding->hints.names,
-                                              binding->hints.count, error);
+    gp_status status =
+        opened ? GP_OK : gp_cells_open_hinted(&made->file, path, binding->hints, error);
     if (status == GP_OK)
         status = bind_header(made, error);
     if (status == GP_OK)

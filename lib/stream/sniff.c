@@ -6,10 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Titles come in every shape, tables of settings included. So each line of words is weighed by the
+// known names in it and by the rows under it, and the first that is beyond doubt ends the search.
+enum { CONVINCING = 2, LONGEST_SETTINGS = 16 };
+
 // What a row is made of.
 typedef struct {
     size_t count, filled;
-    size_t numbers, words, known; // dates are numbers; known words are hinted names
+    size_t numbers, dates; // dates are numbers too
+    size_t words, known;   // known words are hinted names
+    size_t units;          // words such as [m] or m/s, or that repeat their neighbour
     size_t longest;
     bool numeric_start;
 } census;
@@ -18,8 +24,9 @@ typedef struct {
 typedef struct {
     gp_layout layout;
     census own;
-    bool fits;    // the row below has numbers, and its width
-    bool certain; // the search can end
+    size_t rows, weight; // of the first rows below that fit it
+    gp_lines after;      // those rows
+    bool certain;
 } candidate;
 
 static bool is_known(const char *cell, const gp_hints *hints) {
@@ -37,11 +44,14 @@ static census take_census(const gp_row *row, const gp_hints *hints) {
         const gp_value_kind kind = gp_stamp_read(&stamp, row->cells[i], '.');
         if (kind == GP_VALUE_NUMBER || kind == GP_VALUE_AMBIGUOUS) {
             found.numeric_start |= found.words == 0;
+            found.dates += stamp.clock != GP_CLOCK_SECONDS;
             found.numbers++;
         } else if (kind == GP_VALUE_WORD) {
             const size_t length = strlen(row->cells[i]);
             found.longest = length > found.longest ? length : found.longest;
             found.known += is_known(row->cells[i], hints);
+            found.units += strchr("[(", row->cells[i][0]) || strchr(row->cells[i], '/') ||
+                           (i > 0 && strcmp(row->cells[i], row->cells[i - 1]) == 0);
             found.words++;
         }
     }
@@ -60,58 +70,88 @@ static bool looks_like_units(const census *row, const census *header) {
     enum { LONGEST_UNIT = 16 };
     return header->filled > 1 && row->words > 0 && row->numbers == 0 &&
            row->count >= header->filled && row->filled <= header->filled &&
-           row->longest <= LONGEST_UNIT && (row->known == 0 || row->known < header->known);
+           row->longest <= LONGEST_UNIT &&
+           (row->known < header->known || (row->known == 0 && row->units > 0));
 }
 
 static bool fits_under(const census *row, const census *header) {
     return row->numbers > 0 && row->count >= header->filled && row->filled <= header->count;
 }
 
+// How much more a row looks like data than like a setting, such as "Rate,100" or a date.
+static size_t weigh(const census *row, const census *header) {
+    if (row->numbers == row->dates || row->filled > header->filled)
+        return 0;
+    if (row->words == 0 && row->numbers > 1)
+        return CONVINCING;
+    return row->numbers > 1 || row->numeric_start;
+}
+
+// A comment is the header only directly above the numbers.
+static bool touches_numbers(gp_splitter *splitter, gp_lines below, const candidate *line) {
+    if (below.at == below.end || gp_comment_sign(&below) ||
+        gp_split(splitter, &below, line->layout.dialect.separator) != GP_SPLIT_ROW)
+        return false;
+    const census row = take_census(&splitter->row, &(gp_hints){0});
+    return fits_under(&row, &line->own) &&
+           (line->own.known >= CONVINCING || (row.words == 0 && weigh(&row, &line->own)));
+}
+
 // Looks at the rows below the line that `line->own` describes.
 static void judge(candidate *line, gp_splitter *splitter, const gp_hints *hints) {
     const census *own = &line->own;
     const gp_dialect *dialect = &line->layout.dialect;
-    const bool commented = dialect->commented;
     gp_lines rest = line->layout.body;
-    // A comment is the header only directly above the numbers.
-    gp_lines next = rest;
-    if (commented && (gp_split(splitter, &next, dialect->separator) != GP_SPLIT_ROW ||
-                      splitter->row.filled == 0 || gp_comment_sign(&rest)))
-        return;
     census below = next_census(splitter, &rest, dialect, hints);
-    if (!commented && looks_like_units(&below, own)) {
+    if (looks_like_units(&below, own)) {
         const gp_lines after_units = rest;
         below = next_census(splitter, &rest, dialect, hints);
         if (fits_under(&below, own))
             line->layout.body = after_units;
     }
-    line->fits = fits_under(&below, own);
-    if (own->known) {
-        line->certain =
-            line->fits ? own->known > 1 || below.numeric_start : own->known > 1 && !commented;
-    } else if (line->fits && below.words == 0 && below.filled <= own->filled) {
-        // A title may well have a lone date under it, but not then a wider header.
-        line->certain = own->filled > 1 || next_census(splitter, &rest, dialect, hints).filled <= 1;
+    // Where the columns' names are known, a short table that has none of them holds settings.
+    const bool stranger = own->known == 0 && hints->complete;
+    for (line->certain = own->known >= CONVINCING; fits_under(&below, own) && !line->certain;) {
+        line->weight += weigh(&below, own);
+        line->after = rest;
+        if (++line->rows > LONGEST_SETTINGS)
+            line->certain = line->weight > 0 || !hints->complete;
+        else
+            line->certain = !stranger && line->weight >= CONVINCING;
+        below = next_census(splitter, &rest, dialect, hints);
     }
+    // A single column with a single row is a title only if something wider follows.
+    line->certain |= !stranger && line->weight > 0 && own->filled == 1 && below.filled <= 1;
 }
 
-static bool ranks_above(const candidate *a, const candidate *b) {
-    // A header that is plausible yields only to a better known one, never to that of a joined
-    // stream.
-    if (b->fits && b->own.known > 0 && a->own.known <= b->own.known)
+// In falling order of importance.
+static size_t rank(const candidate *line) {
+    const bool marks[] = {
+        line->certain,  line->weight > 0,    line->rows > 0 && line->own.known > 0,
+        line->rows > 1, line->own.known > 0, line->rows > 0};
+    size_t sum = 0;
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        sum = 2 * sum + marks[i];
+    return sum * (GP_MOST_COLUMNS + 1) + line->own.words;
+}
+
+// A table yields to a better known one, but never to what may be a further stream of its kind.
+static bool is_joined_to(const candidate *line, const candidate *earlier) {
+    const census *ours = &line->own, *theirs = &earlier->own;
+    if (earlier->rows == 0 || earlier->layout.header.line == line->layout.header.line ||
+        ours->known > theirs->known)
         return false;
-    if (a->certain != b->certain)
-        return a->certain;
-    if (a->own.known != b->own.known)
-        return a->own.known > b->own.known;
-    return a->fits != b->fits ? a->fits : a->own.words > b->own.words;
+    return theirs->known > 0 ||
+           (ours->words == theirs->words && ours->longest == theirs->longest) ||
+           (earlier->rows > 1 && ours->filled <= theirs->filled);
 }
 
 // Whether the search must not pass the line.
 static bool is_data(const census *line, const candidate *best, gp_sniff_mode mode) {
     if (mode == GP_SNIFF_TITLED)
         return line->numbers > 1 || line->numeric_start;
-    return line->numbers > 1 && (line->words == 0 || best->own.known > 0);
+    return line->numbers > 1 && line->numbers > line->dates &&
+           (line->words == 0 || (best->own.known > 0 && best->rows == 0));
 }
 
 static bool is_one_cell(gp_splitter *splitter, gp_lines lines, const char *separators) {
@@ -123,9 +163,10 @@ static bool is_one_cell(gp_splitter *splitter, gp_lines lines, const char *separ
     return true;
 }
 
-// Tries the line with each separator, and returns false if it is data.
-static bool try_line(candidate *best, gp_splitter *splitter, gp_lines lines, const gp_hints *hints,
-                     gp_sniff_mode mode, const char *separators) {
+// Tries the line with each separator, and returns false if it is data. Moves `next` past
+// any table that the line heads.
+static bool try_line(candidate *best, gp_lines *next, gp_splitter *splitter, gp_lines lines,
+                     const gp_hints *hints, gp_sniff_mode mode, const char *separators) {
     const size_t sign = gp_comment_sign(&lines);
     lines.at += sign;
     const bool one_cell = is_one_cell(splitter, lines, separators);
@@ -148,9 +189,13 @@ static bool try_line(candidate *best, gp_splitter *splitter, gp_lines lines, con
             .width = line.own.filled,
             .commented = sign > 0,
             .labelled = gp_heading_match(splitter->row.cells[0], "run") != GP_MATCH_NONE};
+        if (sign && !touches_numbers(splitter, line.layout.body, &line))
+            continue;
         judge(&line, splitter, hints);
-        if ((line.fits || !sign) && ranks_above(&line, best))
+        if (!is_joined_to(&line, best) && rank(&line) > rank(best))
             *best = line;
+        if (mode == GP_SNIFF_FIRST && line.weight > 0 && line.after.at > next->at)
+            *next = line.after;
     }
     return !data;
 }
@@ -159,9 +204,11 @@ static candidate search(gp_splitter *splitter, gp_lines lines, const gp_hints *h
                         gp_sniff_mode mode, const char *separators) {
     candidate best = {0};
     const size_t last = lines.line + (mode == GP_SNIFF_BARE ? 0 : GP_MOST_TITLE_LINES);
-    while (lines.at < lines.end && lines.line <= last &&
-           try_line(&best, splitter, lines, hints, mode, separators) && !best.certain)
-        gp_lines_skip(&lines);
+    for (gp_lines next = lines; lines.at < lines.end && lines.line <= last; lines = next) {
+        gp_lines_skip(&next);
+        if (!try_line(&best, &next, splitter, lines, hints, mode, separators) || best.certain)
+            break;
+    }
     best.layout.searched = lines.line;
     return best;
 }
@@ -192,13 +239,13 @@ static char find_mark(gp_splitter *splitter, gp_lines lines, const gp_dialect *d
 bool gp_sniff(gp_layout *layout, gp_splitter *splitter, gp_lines lines, const gp_hints *hints,
               gp_sniff_mode mode) {
     candidate best = search(splitter, lines, hints, mode, ",;\t|");
-    if (!best.fits && !best.certain) {
+    if (best.rows == 0 && !best.certain) {
         const candidate spaced = search(splitter, lines, hints, mode, " ");
-        if (spaced.fits && spaced.certain && spaced.own.filled > 1)
+        if ((spaced.certain || spaced.weight > 0) && spaced.own.filled > 1)
             best = spaced;
     }
     *layout = best.layout;
-    if (best.own.words == 0 || (mode != GP_SNIFF_FIRST && !best.fits && !best.certain))
+    if (best.own.words == 0 || (mode != GP_SNIFF_FIRST && best.rows == 0 && !best.certain))
         return false;
     layout->dialect.mark = find_mark(splitter, layout->body, &layout->dialect);
     return true;

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     const char *const *names; // that a header may hold
     size_t count;
+    bool complete; // the data has no use without one of them
 } gp_hints;
 
 typedef struct {

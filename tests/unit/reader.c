@@ -98,6 +98,7 @@ static void saved_files_read_as_the_clean_one(void **state) {
         LIST("t,u,y\n0,1.5,-2\n0.1,1.125,\n", "t,u,y\n0,1.5,-2\n0.1,1.125,",
              "\xef\xbb\xbft,u,y\r\n0,1.5,-2\r\n0.1,1.125,NaN\r\n",
              "t,u,y\r0,1.5,-2\r0.1,1.125,NA\r", "t,u,y\n0 sec,1.5,-2\n0.1 sec,1.125,NaN\n",
+             "# by Ann, rig 5\n2024-01-01,\nGain,Offset\n1,0\n2,0\nt,u,y\n0,1.5,-2\n0.1,1.125,\n",
              "sep=;\nt;u;y\n0;1,5;-2\n0,1;1,125;#N/A\n", "t\tu\ty\n0\t1,5\t-2\n0,1\t1,125\t\n",
              "t|u|y\n0|1.5|-2\n0.1|1.125|\n", "t,u,y\n0,\"1,5\",-2\n\"0,1\",\"1,125\",\n",
              "\"\",\"t\",\"u\",\"y\"\n\"1\",0,1.5,-2\n\"2\",0.1,1.125,NA\n",
@@ -151,6 +152,7 @@ static void wrong_files_are_refused_with_line_and_cause(void **state) {
         {"t,u [V]\n0,1\nt,u [mV]\n0,1\n", ":3: column 'u [mV]' was 'u [V]' before"},
         {"t,u\n0,1\nt,y\n0,1\n", ":3: no column u"},
     };
+    expect_refusal("no rows", (request){.files = LIST("t,u\n0,1\n", "t,u\n")});
     expect_refusal(":3: the stream is unfinished",
                    (request){.files = LIST("t,u\n0,1\n" GP_UNFINISHED_LINE)});
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
@@ -242,6 +244,8 @@ static void numeric_columns_are_discovered(void **state) {
                           .discover = true});
     expect_rows("x 1: 0=2",
                 (request){.files = LIST("x,z\n1,2\n"), .renames = LIST("x=z"), .discover = true});
+    expect_rows("x y 1: 0=1,2 1=3,4; 2: 0=5,6",
+                (request){.files = LIST("k,x,y\na,1,2\nb,3,4\nx,y\n5,6\n"), .discover = true});
     expect_rows("X 1: 0=1", (request){.files = LIST("RUN,T,X\n1,5,1\n"), .discover = true});
     expect_rows("x 1: 0=1; 2: 0=2", (request){.files = LIST("x\n1\nx\n2\n"), .discover = true});
     expect_rows("x a: 0=1; 1: 0=2",
