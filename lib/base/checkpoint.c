@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -51,6 +52,13 @@ static const char *read_parts(FILE *file, uint64_t fingerprint, const gp_checkpo
     if (!whole || fgetc(file) != EOF || header.checksum != checksum(parts, count))
         return "the checkpoint is damaged; remove it to start again";
     return NULL;
+}
+
+size_t gp_checkpoint_bytes(const gp_checkpoint *checkpoint) {
+    struct stat file;
+    const bool found = checkpoint->path && stat(checkpoint->path, &file) == 0 &&
+                       (size_t)file.st_size > sizeof(file_header);
+    return found ? (size_t)file.st_size - sizeof(file_header) : 0;
 }
 
 gp_status gp_checkpoint_load(bool *found, const gp_checkpoint *checkpoint,

@@ -22,6 +22,9 @@ typedef struct {
 // Folds bytes into a fingerprint, which starts as 0.
 uint64_t gp_fingerprint(uint64_t fingerprint, const void *data, size_t bytes);
 
+// The bytes of all parts in the file, for a job whose state grows; 0 if there is no file.
+size_t gp_checkpoint_bytes(const gp_checkpoint *checkpoint);
+
 // Fills the parts if the file exists. A file from another job, or one that is no checkpoint, is
 // an error and is left as it is.
 gp_status gp_checkpoint_load(bool *found, const gp_checkpoint *checkpoint,

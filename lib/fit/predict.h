@@ -8,14 +8,21 @@
 #include "model/weights.h"
 
 typedef struct {
+    size_t count;   // of windows
+    size_t *rows;   // by window: its first row, among those of all runs
     double *states; // windows x states
     double *params; // runs x parameters, with each run's own `per run` ones
     bool *informed; // by window: it has a measurement
 } gp_starts;
 
-// `window` is the windows' duration; with 0 each run is one window.
+// What the starts are fitted to.
+typedef struct {
+    double window; // the windows' duration; with 0 each run is one window
+    double tau;    // the share of each
+} gp_span;
+
 gp_status gp_estimate_starts(gp_starts *starts, gp_arena *arena, const gp_model *model,
-                             const gp_weights *weights, const gp_data *data, double window,
+                             const gp_weights *weights, const gp_data *data, gp_span span,
                              gp_pool *pool, gp_error *error);
 
 // All rows x outputs and all rows x states, on windows if the weights were trained on them.

@@ -25,10 +25,13 @@ typedef struct {
 typedef void gp_multiply_kernel(const gp_product *product);
 GP_KERNEL_DECLARE(gp_multiply_kernel, gp_multiply);
 
-// Adds M'M to rows `first` and on of the lower triangle of `gram`, and spoils the upper one.
+// Adds `factor` times `from` to `to`, for rows of any length.
+typedef void gp_row_kernel(double *to, double factor, const double *from, size_t count);
+GP_KERNEL_DECLARE(gp_row_kernel, gp_add_row);
+
+// Adds M'M to the lower triangle of `gram`, and spoils the upper one.
 // M has `count` rows of `order` numbers; both matrices' rows are padded.
-typedef void gp_gram_kernel(double *gram, const double *matrix, size_t count, size_t order,
-                            size_t first);
+typedef void gp_gram_kernel(double *gram, const double *matrix, size_t count, size_t order);
 GP_KERNEL_DECLARE(gp_gram_kernel, gp_add_gram);
 
 #endif

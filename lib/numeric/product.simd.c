@@ -56,12 +56,19 @@ void GP_KERNEL(gp_multiply)(const gp_product *product) {
     }
 }
 
-void GP_KERNEL(gp_add_gram)(double *gram, const double *matrix, size_t count, size_t order,
-                            size_t first) {
+void GP_KERNEL(gp_add_row)(double *to, double factor, const double *from, size_t count) {
+    size_t j = 0;
+    for (; j + GP_LANES <= count; j += GP_LANES)
+        gp_store(to + j, gp_load(to + j) + factor * gp_load(from + j));
+    for (; j < count; j++)
+        to[j] += factor * from[j];
+}
+
+void GP_KERNEL(gp_add_gram)(double *gram, const double *matrix, size_t count, size_t order) {
     // A band of the matrix's columns stays in the cache while all strips pass it.
     enum { BAND = 384 };
     const size_t stride = gp_padded(order);
-    for (size_t band = first; band < order; band += BAND) {
+    for (size_t band = 0; band < order; band += BAND) {
         const size_t end = band + BAND < order ? band + BAND : order;
         for (size_t column = 0; column < end; column += TILE_COLUMNS) {
             const size_t row = column > band ? column : band;

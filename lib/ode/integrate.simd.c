@@ -100,7 +100,8 @@ static void begin_track(march *m, size_t lane, gp_track *track) {
     gp_lanes_load_params(lanes, lane, track);
     gp_lanes_set_up(lanes);
     gp_lane_put(lanes->start, lane, track->states, m->n);
-    gp_lane_put(lanes->sizes, lane, sizes ? sizes : lanes->system->least_sizes, m->n);
+    for (size_t i = 0; i < m->n; i++)
+        lanes->sizes[i][lane] = fmax(sizes ? sizes[i] : 0, lanes->system->least_sizes[i]);
     for (size_t d = 0; d < model->delay_count; d++)
         if (!(lanes->channels[model->input_count + d].delay[lane] >= 0)) {
             track->culprit = d;

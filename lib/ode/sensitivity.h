@@ -11,7 +11,8 @@ typedef struct {
     size_t count, shared, per_run, live;
     const size_t *weights; // for each shared and `per run` column, its place in the weights
     const size_t *states;  // for each live state, its number
-    const bool *smooth;    // by parameter: it appears outside conditions
+    const bool *felt;      // by parameter: it reaches something observed
+    const bool *smooth;    // and it appears outside conditions
 } gp_layout;
 
 const gp_layout *gp_system_layout(const gp_system *system);

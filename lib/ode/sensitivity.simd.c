@@ -195,11 +195,6 @@ static void apply_step(const sweep *s, size_t lane) {
     m->next = spare;
 }
 
-static void add_multiple(double *to, double factor, const double *from, size_t count) {
-    for (size_t j = 0; j < count; j += GP_LANES)
-        gp_store(to + j, gp_load(to + j) + factor * gp_load(from + j));
-}
-
 static void apply_switches(const sweep *s, size_t step) {
     const memory *m = s->m;
     const size_t live = s->system->layout.live;
@@ -208,9 +203,9 @@ static void apply_switches(const sweep *s, size_t step) {
             continue;
         memset(m->wide_row, 0, m->width * sizeof(double));
         for (size_t j = 0; j < live; j++)
-            add_multiple(m->wide_row, m->normal[j], m->now + j * m->width, m->width);
+            GP_KERNEL(gp_add_row)(m->wide_row, m->normal[j], m->now + j * m->width, m->width);
         for (size_t i = 0; i < live; i++)
-            add_multiple(m->now + i * m->width, m->push[i], m->wide_row, m->width);
+            GP_KERNEL(gp_add_row)(m->now + i * m->width, m->push[i], m->wide_row, m->width);
     }
 }
 
@@ -241,7 +236,7 @@ static void add_row_term(const sweep *s, size_t column, double partial, size_t l
     const memory *m = s->m;
     const size_t live = s->system->layout.live, calls_from = live + s->system->leaf_count;
     if (column < live) {
-        add_multiple(m->wide_row, partial, m->now + column * m->width, m->width);
+        GP_KERNEL(gp_add_row)(m->wide_row, partial, m->now + column * m->width, m->width);
     } else if (column < calls_from) {
         m->wide_row[m->tail + column - live] += partial;
     } else {
@@ -251,7 +246,7 @@ static void add_row_term(const sweep *s, size_t column, double partial, size_t l
             gradients += GP_LANES * call_width(s->system, calls[k]);
         const gp_site *call = calls[column - calls_from];
         const size_t width = call_width(s->system, call);
-        add_multiple(m->wide_row + m->net_columns[call->index], partial, gradients + lane * width,
+        GP_KERNEL(gp_add_row)(m->wide_row + m->net_columns[call->index], partial, gradients + lane * width,
                      width);
     }
 }

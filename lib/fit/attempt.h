@@ -1,0 +1,46 @@
+// One training from one set of first weights: the homotopy on whole runs, and on windows where no
+// free run survives the record.
+#ifndef GP_FIT_ATTEMPT_H
+#define GP_FIT_ATTEMPT_H
+
+#include "fit/homotopy.h"
+
+typedef struct {
+    const gp_model *model;
+    const gp_data *data;
+    gp_problem_options problem; // its `window` is the user's, or 0
+    gp_homotopy_options homotopy;
+    bool window_given, no_homotopy;
+    size_t iterations; // at the whole horizon
+} gp_plan;
+
+typedef struct {
+    gp_problem *problem; // NULL until it has begun
+    gp_homotopy path;
+    gp_descent descent;
+    double score;
+    size_t start;
+} gp_attempt;
+
+void gp_attempt_free(gp_attempt *attempt);
+
+#define GP_OWNED_ATTEMPT(name) __attribute__((cleanup(gp_attempt_free))) gp_attempt name = {0}
+
+// Begins at the weights, with tau = 0.
+gp_status gp_attempt_begin(gp_attempt *attempt, const gp_plan *plan, const gp_weights *weights,
+                           double window, gp_error *error);
+
+// Goes on to the plan's end. If the model cannot be simulated that far, the score stays infinite
+// and the error says why.
+gp_status gp_attempt_run(gp_attempt *attempt, const gp_plan *plan, gp_error *error);
+
+// Whether the residuals are far above the noise and a large share of the signals.
+gp_status gp_attempt_is_poor(bool *poor, const gp_attempt *attempt, gp_error *error);
+
+static inline void gp_attempt_swap(gp_attempt *a, gp_attempt *b) {
+    const gp_attempt first = *a;
+    *a = *b;
+    *b = first;
+}
+
+#endif

@@ -1,0 +1,229 @@
+#include "fit/minimise.h"
+
+#include "fit/normal.h"
+#include "numeric/dense.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Gains in the cost, in units of the mean square. The first is a step of a hundredth of a
+// standard error. Below the second, a fit that can go no further is within its errors anyway.
+static const double CONVERGED_GAIN = 1e-4, HARMLESS_GAIN = 1;
+// Rounding spoils J'J below this share of its diagonal.
+static const double RIDGE = 1e-13;
+static const double LEAST_DAMPING = 1e-9;
+enum { MOST_BOUND_PASSES = 4, MOST_REFUSALS = 40 };
+
+typedef struct {
+    gp_problem *p;
+    double *gradient, *stiffness; // with the priors
+    double *added, *step;
+    double *pins; // where a bound holds the unknown, or NaN
+    double cost, damping;
+} descender;
+
+// A floating unknown's scale is the change that would move the outputs by their own spread.
+static void rescale(gp_problem *p) {
+    double signal = 0, total = 0;
+    for (const gp_sensor *s = p->sensors; s != p->sensors + p->model->output_count; s++) {
+        signal += (double)s->count * s->spread * s->spread / (s->level * s->level);
+        total += (double)s->count;
+    }
+    signal *= p->measurements / fmax(total, 1);
+    for (size_t c = 0; c < p->layout->count; c++) {
+        const size_t first = gp_column_unknown(p, 0, c);
+        const bool start = first >= gp_start_unknowns(p, 0), shared = c < p->layout->shared;
+        const size_t count = shared ? 1 : start ? p->window_count : p->data->run_count;
+        const size_t stride = start ? p->layout->live : p->layout->per_run;
+        double effect = 0;
+        for (size_t i = 0; p->unknowns[first].floating && i < count; i++)
+            effect += p->normal->diagonal[first + i * stride];
+        for (size_t i = 0; effect > 0 && isnormal(signal / effect) && i < count; i++)
+            p->scales[first + i * stride] = sqrt(signal / effect);
+    }
+}
+
+static void add_priors(const descender *d) {
+    const gp_problem *p = d->p;
+    for (size_t j = 0; j < p->unknown_count; j++) {
+        const gp_pull pull = gp_unknown_pull(p, j);
+        d->gradient[j] = p->normal->gradient[j] + pull.precision * (p->now->unknowns[j] - pull.centre);
+        d->stiffness[j] = pull.precision + RIDGE * p->normal->diagonal[j];
+    }
+}
+
+static double damping_of(const gp_problem *p, size_t j, double damping) {
+    const double size = gp_unknown_size(p, j);
+    return damping / (size * size);
+}
+
+static bool solve_pinned(const descender *d, double damping) {
+    const gp_problem *p = d->p;
+    for (size_t j = 0; j < p->unknown_count; j++) {
+        const bool free = isnan(d->pins[j]);
+        d->added[j] = free ? d->stiffness[j] + damping_of(p, j, damping) : GP_PINNED;
+        d->step[j] = free ? -d->gradient[j] : GP_PINNED * (d->pins[j] - p->now->unknowns[j]);
+    }
+    if (!gp_normal_factorise(p, d->added))
+        return false;
+    gp_normal_solve(d->step, p);
+    return true;
+}
+
+// Sets the trial's unknowns. Returns the gain that the linear model promises, or NaN.
+static double propose(const descender *d, double damping) {
+    const gp_problem *p = d->p;
+    const double *now = p->now->unknowns;
+    double *trial = p->trial->unknowns;
+    for (size_t j = 0; j < p->unknown_count; j++) {
+        const gp_unknown *u = &p->unknowns[j];
+        const bool held = u->fixed || (d->gradient[j] > 0 ? now[j] <= u->low : now[j] >= u->high);
+        d->pins[j] = held ? now[j] : NAN;
+    }
+    bool crossed = true;
+    for (int pass = 0; crossed && pass < MOST_BOUND_PASSES; pass++) {
+        if (!solve_pinned(d, damping))
+            return NAN;
+        crossed = false;
+        for (size_t j = 0; j < p->unknown_count; j++) {
+            const gp_unknown *u = &p->unknowns[j];
+            trial[j] = isnan(d->pins[j]) ? now[j] + d->step[j] : d->pins[j];
+            if (trial[j] < u->low || trial[j] > u->high) {
+                trial[j] = d->pins[j] = trial[j] < u->low ? u->low : u->high;
+                crossed = true;
+            }
+        }
+    }
+    double promise = 0;
+    for (size_t j = 0; j < p->unknown_count; j++) {
+        const double step = trial[j] - now[j];
+        promise += step * (damping_of(p, j, damping) * step - d->gradient[j]);
+    }
+    return promise;
+}
+
+static double gain_unit(const gp_problem *p) {
+    return fmax(gp_mean_square(p), 1e-6);
+}
+
+static bool undamped_gain_below(const descender *d, double gain) {
+    return fabs(propose(d, LEAST_DAMPING)) < gain * gain_unit(d->p);
+}
+
+// Raises the damping until a step lowers the cost, and takes it. Returns the gain, or 0.
+static double take_step(descender *d, gp_stop *stop) {
+    gp_problem *p = d->p;
+    const double least = CONVERGED_GAIN * gain_unit(p);
+    double rise = 2;
+    for (int refusals = 0; refusals < MOST_REFUSALS; refusals++) {
+        double promise = propose(d, d->damping);
+        if (promise >= 0 && promise < least) {
+            if (refusals > 0 || undamped_gain_below(d, CONVERGED_GAIN))
+                break;
+            d->damping = LEAST_DAMPING;
+            promise = propose(d, d->damping);
+        }
+        const double cost = promise > 0 && gp_simulate_trial(p) ? gp_cost(p, p->trial) : INFINITY;
+        const double gain = d->cost - cost;
+        if (gain > 0) {
+            // Nielsen's rule, with a faster fall where the linear model was nearly exact.
+            const double agreement = 2 * gain / promise - 1;
+            const double fall = fabs(agreement - 1) < 0.02 ? 0.1 : 1.0 / 3;
+            d->damping *= fmax(fall, 1 - agreement * agreement * agreement);
+            d->damping = fmax(d->damping, LEAST_DAMPING);
+            d->cost = cost;
+            gp_point *spare = p->now;
+            p->now = p->trial;
+            p->trial = spare;
+            if (getenv("GPDEBUG")) gp_say(p->options.log, GP_LOG_NOTE, "   cost %.2f ms %.5f gain %.3g ratio %.2f lam %.3g refusals %d steps %zu", cost, gp_mean_square(p), gain, gain/promise, d->damping, refusals, p->now->paths[0].count);
+            return gain;
+        }
+        d->damping *= rise;
+        rise = fmin(2 * rise, 32);
+    }
+    *stop = undamped_gain_below(d, HARMLESS_GAIN) ? GP_CONVERGED : GP_STALLED;
+    d->damping = 1;
+    return 0;
+}
+
+// MacKay's count of the weights that the data, and not the prior, determine.
+static void weigh_nets(const descender *d) {
+    gp_problem *p = d->p;
+    const size_t shared = p->layout->shared;
+    for (size_t j = 0; j < p->unknown_count; j++)
+        d->pins[j] = p->unknowns[j].fixed ? p->now->unknowns[j] : NAN;
+    if (!solve_pinned(d, LEAST_DAMPING))
+        return;
+    gp_cholesky_invert(p->normal->factor, shared);
+    memset(p->freedoms, 0, p->model->net_count * sizeof *p->freedoms);
+    for (size_t j = 0; j < shared; j++)
+        if (p->unknowns[j].net != SIZE_MAX)
+            p->freedoms[p->unknowns[j].net] += 1 - d->added[j] * p->normal->factor[j * shared + j];
+}
+
+static void note_sizes(gp_problem *p) {
+    const size_t n = p->model->state_count;
+    memset(p->sizes, 0, n * sizeof *p->sizes);
+    for (const gp_track *track = p->now->tracks; track != p->now->tracks + p->piece_count; track++)
+        for (size_t row = 0; row < track->rows; row++)
+            for (size_t i = 0; i < n; i++)
+                if (fabs(track->states[row * n + i]) > p->sizes[i])
+                    p->sizes[i] = fabs(track->states[row * n + i]);
+}
+
+static gp_status descend(gp_descent *descent, gp_problem *p, const gp_effort *effort,
+                         gp_error *error) {
+    GP_SCRATCH(scratch);
+    const size_t n = p->unknown_count;
+    double *vectors = GP_NEW(&scratch, double, 5 * n);
+    GP_TRY(gp_arena_check(&scratch, error));
+    descender d = {p, vectors, vectors + n, vectors + 2 * n, vectors + 3 * n, vectors + 4 * n,
+                   .damping = effort->damping};
+    while (descent->stop == GP_OUT_OF_EFFORT && descent->iterations < effort->iterations) {
+        gp_normal_build(p, false);
+        if (descent->iterations++ == 0) {
+            rescale(p);
+            d.cost = gp_cost(p, p->now);
+        }
+        add_priors(&d);
+        const double gain = take_step(&d, &descent->stop);
+        descent->gain += gain;
+        if (gain > 0 && gain < effort->least_gain * d.cost)
+            descent->stop = GP_LEVELLED;
+        gp_say(p->options.log, GP_LOG_PROGRESS, "tau %.4g, iteration %zu: mean square %.5g", p->tau,
+               descent->iterations, gp_mean_square(p));
+    }
+    descent->damping = d.damping;
+    note_sizes(p);
+    if (descent->iterations == 0)
+        return GP_OK;
+    if (effort->weigh_nets && p->model->net_count > 0)
+        weigh_nets(&d);
+    return gp_growth_measure(&descent->growth, p, error);
+}
+
+gp_status gp_minimise(gp_descent *descent, gp_problem *p, const gp_effort *effort,
+                      gp_error *error) {
+    *descent = (gp_descent){GP_OUT_OF_EFFORT, .damping = effort->damping};
+    const size_t bytes = p->unknown_count * sizeof(double);
+    gp_checkpoint_part result[] = {{p->now->unknowns, bytes},
+                                   {p->scales, bytes},
+                                   {p->sizes, p->model->state_count * sizeof(double)},
+                                   {p->freedoms, p->model->net_count * sizeof(double)},
+                                   {descent, sizeof *descent}};
+    const size_t parts = sizeof result / sizeof *result;
+    if (!gp_journal_replay(p->options.journal, result, parts)) {
+        if (effort->simulated || gp_simulate_now(p))
+            GP_TRY(descend(descent, p, effort, error));
+        else
+            descent->stop = GP_NO_SIMULATION;
+        result[0].data = p->now->unknowns;
+        GP_TRY(gp_journal_record(p->options.journal, result, parts, error));
+    }
+    if (!gp_simulate_now(p))
+        descent->stop = GP_NO_SIMULATION;
+    for (size_t k = 0; k < p->piece_count; k++)
+        if (p->now->tracks[k].ending == GP_PATH_LOST)
+            return gp_problem_explain(p, error);
+    return GP_OK;
+}
