@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static gp_training job = GP_TRAINING_DEFAULTS;
+static gp_train_options job = GP_TRAINING_DEFAULTS;
 static const char *correlation_path;
 
 static const gp_option options[] = {

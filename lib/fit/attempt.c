@@ -12,25 +12,25 @@ static const double WINDOW_GROWTH = 2.5, BEARABLE_GROWTH = 5, FORGETTING = -1;
 enum { LEAST_WINDOW_ROWS = 8 };
 
 void gp_attempt_free(gp_attempt *attempt) {
-    gp_problem_free(attempt->problem);
+    gp_fit_free(attempt->problem);
     attempt->problem = NULL;
 }
 
-gp_status gp_attempt_begin(gp_attempt *attempt, const gp_plan *plan, const gp_weights *weights,
+gp_status gp_attempt_begin(gp_attempt *attempt, const gp_strategy *plan, const gp_weights *weights,
                            double window, gp_error *error) {
-    gp_problem_options options = plan->problem;
+    gp_fit_options options = plan->problem;
     options.window = window;
     attempt->score = INFINITY;
-    return gp_problem_create(&attempt->problem, plan->model, plan->data, weights, &options, error);
+    return gp_fit_create(&attempt->problem, plan->model, plan->data, weights, &options, error);
 }
 
 // Begins on other windows where `from` stands, with the starts that the two have in common.
-static gp_status branch(gp_attempt *attempt, const gp_plan *plan, const gp_attempt *from,
+static gp_status branch(gp_attempt *attempt, const gp_strategy *plan, const gp_attempt *from,
                         double window, bool from_anchor, gp_error *error) {
-    const gp_problem *old = from->problem;
+    const gp_fit *old = from->problem;
     attempt->start = from->start;
     GP_TRY(gp_attempt_begin(attempt, plan, &old->now->weights, window, error));
-    gp_problem *p = attempt->problem;
+    gp_fit *p = attempt->problem;
     for (size_t j = 0; j < gp_start_unknowns(p, 0); j++)
         p->unknowns[j].anchor = p->now->unknowns[j] =
             from_anchor ? old->unknowns[j].anchor : old->now->unknowns[j];
@@ -38,15 +38,15 @@ static gp_status branch(gp_attempt *attempt, const gp_plan *plan, const gp_attem
         while (old->windows[v].run < p->windows[w].run)
             v++;
         if (p->windows[w].row == 0)
-            gp_problem_set_start(p, w, old->now->tracks[old->windows[v].first_piece].states);
+            gp_fit_set_start(p, w, old->now->tracks[old->windows[v].first_piece].states);
     }
     return GP_OK;
 }
 
 // The homotopy, then the last stage.
-static gp_status advance(gp_attempt *attempt, const gp_plan *plan, bool watch_growth,
+static gp_status advance(gp_attempt *attempt, const gp_strategy *plan, bool watch_growth,
                          gp_error *error) {
-    gp_problem *p = attempt->problem;
+    gp_fit *p = attempt->problem;
     gp_homotopy *path = &attempt->path;
     gp_homotopy_options options = plan->homotopy;
     options.watch_growth = watch_growth;
@@ -60,9 +60,9 @@ static gp_status advance(gp_attempt *attempt, const gp_plan *plan, bool watch_gr
         GP_TRY(gp_polish(&attempt->descent, p, plan->iterations, error));
     if (!isfinite(p->now->misfit)) {
         path->end = GP_PATH_BLOCKED;
-        return gp_problem_explain(p, error) == GP_BAD_INPUT ? GP_BAD_INPUT : GP_OK;
+        return gp_fit_explain(p, error) == GP_BAD_INPUT ? GP_BAD_INPUT : GP_OK;
     }
-    return gp_problem_score(&attempt->score, p, error);
+    return gp_fit_score(&attempt->score, p, error);
 }
 
 static bool arrived(const gp_attempt *attempt) {
@@ -70,7 +70,7 @@ static bool arrived(const gp_attempt *attempt) {
 }
 
 gp_status gp_attempt_is_poor(bool *poor, const gp_attempt *attempt, gp_error *error) {
-    const gp_problem *p = attempt->problem;
+    const gp_fit *p = attempt->problem;
     *poor = !arrived(attempt);
     for (size_t o = 0; !*poor && o < p->model->output_count; o++) {
         gp_noise noise;
@@ -90,7 +90,7 @@ static double longest_run(const gp_data *data) {
 }
 
 // Enough rows, on average, for a start and something more.
-static double shortest_window(const gp_problem *p) {
+static double shortest_window(const gp_fit *p) {
     double duration = 0, measurements = 0;
     for (const gp_data_run *run = p->data->runs; run != p->data->runs + p->data->run_count; run++)
         duration += run->source.t[run->source.rows - 1];
@@ -102,7 +102,7 @@ static double shortest_window(const gp_problem *p) {
 
 // As long as the model's growth allows, and well short of where the free run failed.
 static double choose_window(const gp_attempt *failed) {
-    const gp_problem *p = failed->problem;
+    const gp_fit *p = failed->problem;
     const double span = p->options.window > 0 ? p->options.window : longest_run(p->data);
     const gp_growth growth = failed->descent.growth;
     double window = arrived(failed) ? span / 16 : span * fmin(failed->path.tau, 0.5);
@@ -112,12 +112,13 @@ static double choose_window(const gp_attempt *failed) {
 }
 
 // Fits on ever shorter windows until the fit arrives and is not poor.
-static gp_status fit_windows(gp_attempt *best, const gp_plan *plan, const gp_attempt *whole,
+static gp_status fit_windows(gp_attempt *best, const gp_strategy *plan, const gp_attempt *whole,
                              gp_error *error) {
     bool poor = true;
     for (const gp_attempt *failed = whole; poor; failed = best) {
         const double window = choose_window(failed);
-        const double before = failed == whole ? longest_run(plan->data) : best->problem->options.window;
+        const double before =
+            failed == whole ? longest_run(plan->data) : best->problem->options.window;
         if (window > 0.7 * before)
             break;
         gp_say(plan->problem.log, GP_LOG_NOTE, "%s: fitting on windows of %.3g",
@@ -133,7 +134,7 @@ static gp_status fit_windows(gp_attempt *best, const gp_plan *plan, const gp_att
 
 // Whole runs say more than windows, so they win wherever they can be followed, and wherever the
 // model forgets its start, since then their misfit is not drift.
-static gp_status rescue(gp_attempt *attempt, const gp_plan *plan, gp_error *error) {
+static gp_status rescue(gp_attempt *attempt, const gp_strategy *plan, gp_error *error) {
     GP_OWNED_ATTEMPT(windows);
     GP_TRY(fit_windows(&windows, plan, attempt, error));
     if (!windows.problem || !arrived(&windows))
@@ -157,8 +158,8 @@ static gp_status rescue(gp_attempt *attempt, const gp_plan *plan, gp_error *erro
     return GP_OK;
 }
 
-gp_status gp_attempt_run(gp_attempt *attempt, const gp_plan *plan, gp_error *error) {
-    const gp_problem *p = attempt->problem;
+gp_status gp_attempt_run(gp_attempt *attempt, const gp_strategy *plan, gp_error *error) {
+    const gp_fit *p = attempt->problem;
     const bool adaptable = !plan->window_given && !plan->no_homotopy && p->options.window == 0 &&
                            shortest_window(p) < longest_run(plan->data) / 2;
     GP_TRY(advance(attempt, plan, adaptable, error));

@@ -8,14 +8,14 @@
 typedef struct {
     const gp_model *model;
     const gp_data *data;
-    gp_problem_options problem; // its `window` is the user's, or 0
+    gp_fit_options problem; // its `window` is the user's, or 0
     gp_homotopy_options homotopy;
     bool window_given, no_homotopy;
     size_t iterations; // at the whole horizon
-} gp_plan;
+} gp_strategy;
 
 typedef struct {
-    gp_problem *problem; // NULL until it has begun
+    gp_fit *problem; // NULL until it has begun
     gp_homotopy path;
     gp_descent descent;
     double score;
@@ -27,12 +27,12 @@ void gp_attempt_free(gp_attempt *attempt);
 #define GP_OWNED_ATTEMPT(name) __attribute__((cleanup(gp_attempt_free))) gp_attempt name = {0}
 
 // Begins at the weights, with tau = 0.
-gp_status gp_attempt_begin(gp_attempt *attempt, const gp_plan *plan, const gp_weights *weights,
+gp_status gp_attempt_begin(gp_attempt *attempt, const gp_strategy *plan, const gp_weights *weights,
                            double window, gp_error *error);
 
 // Goes on to the plan's end. If the model cannot be simulated that far, the score stays infinite
 // and the error says why.
-gp_status gp_attempt_run(gp_attempt *attempt, const gp_plan *plan, gp_error *error);
+gp_status gp_attempt_run(gp_attempt *attempt, const gp_strategy *plan, gp_error *error);
 
 // Whether the residuals are far above the noise and a large share of the signals.
 gp_status gp_attempt_is_poor(bool *poor, const gp_attempt *attempt, gp_error *error);

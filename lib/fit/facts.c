@@ -9,17 +9,18 @@ static const char *fact_name(char name[static NAME_ROOM], const char *kind, cons
     return name;
 }
 
-void gp_store_facts(gp_weights *weights, const gp_problem *p) {
+void gp_store_facts(gp_weights *weights, const gp_fit *p) {
     char name[NAME_ROOM];
     gp_weights_set_fact(weights, "tolerance", p->accuracy.tolerance);
     for (size_t o = 0; o < p->model->output_count; o++)
         gp_weights_set_fact(weights, fact_name(name, "noise", p->model->outputs[o].name),
                             p->sensors[o].level);
     for (size_t k = 0; k < p->model->net_count; k++)
-        gp_weights_set_fact(weights, fact_name(name, "decay", p->model->nets[k].name), p->decays[k]);
+        gp_weights_set_fact(weights, fact_name(name, "decay", p->model->nets[k].name),
+                            p->decays[k]);
 }
 
-void gp_recall_facts(gp_problem *p, const gp_weights *weights) {
+void gp_recall_facts(gp_fit *p, const gp_weights *weights) {
     char name[NAME_ROOM];
     const double tolerance = gp_weights_fact(weights, "tolerance", 1);
     p->accuracy.tolerance = fmin(p->accuracy.tolerance, fmax(tolerance, 1e-12));

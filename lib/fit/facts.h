@@ -5,7 +5,7 @@
 
 #include "fit/problem.h"
 
-void gp_store_facts(gp_weights *weights, const gp_problem *problem);
-void gp_recall_facts(gp_problem *problem, const gp_weights *weights);
+void gp_store_facts(gp_weights *weights, const gp_fit *problem);
+void gp_recall_facts(gp_fit *problem, const gp_weights *weights);
 
 #endif

@@ -27,7 +27,7 @@ static double multiply(matrix *m, const double *left, size_t left_stride) {
     return log(norm);
 }
 
-static double window_growth(matrix *m, const gp_problem *p, const gp_window *window) {
+static double window_growth(matrix *m, const gp_fit *p, const gp_fit_window *window) {
     const size_t live = m->order, stride = gp_padded(p->layout->count);
     memset(m->now, 0, live * m->stride * sizeof(double));
     for (size_t i = 0; i < live; i++)
@@ -45,16 +45,16 @@ static int compare_totals(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-gp_status gp_growth_measure(gp_growth *growth, const gp_problem *p, gp_error *error) {
+gp_status gp_growth_measure(gp_growth *growth, const gp_fit *p, gp_error *error) {
     GP_SCRATCH(scratch);
     const size_t live = p->layout->live, stride = gp_padded(live);
-    matrix m = {GP_NEW(&scratch, double, live * stride), GP_NEW(&scratch, double, live * stride),
+    matrix m = {GP_NEW(&scratch, double, live *stride), GP_NEW(&scratch, double, live *stride),
                 live, stride};
     GP_TRY(gp_arena_check(&scratch, error));
     gp_growth samples[MOST_SAMPLES];
     const size_t count = p->window_count < MOST_SAMPLES ? p->window_count : MOST_SAMPLES;
     for (size_t i = 0; i < count; i++) {
-        const gp_window *window = &p->windows[i * p->window_count / count];
+        const gp_fit_window *window = &p->windows[i * p->window_count / count];
         const double total = window_growth(&m, p, window);
         const double duration = gp_window_duration(p, window, window->active_rows);
         samples[i] = (gp_growth){total, duration > 0 ? total / duration : 0};

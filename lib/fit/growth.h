@@ -11,6 +11,6 @@ typedef struct {
 } gp_growth;
 
 // From the last normal equations.
-gp_status gp_growth_measure(gp_growth *growth, const gp_problem *problem, gp_error *error);
+gp_status gp_growth_measure(gp_growth *growth, const gp_fit *problem, gp_error *error);
 
 #endif

@@ -28,7 +28,8 @@ static void draw_net(double *w, const gp_net *net, gp_random *random) {
     for (size_t layer = 0; layer <= net->layer_count; layer++) {
         const bool hidden = layer < net->layer_count;
         const size_t units = hidden ? net->layer_sizes[layer] : 1;
-        const double bound = (hidden ? (getenv("GPINIT") ? atof(getenv("GPINIT")) : 1.2) : 0.1) / sqrt((double)inputs + 1);
+        const double bound = (hidden ? (getenv("GPINIT") ? atof(getenv("GPINIT")) : 1.2) : 0.1) /
+                             sqrt((double)inputs + 1);
         for (size_t i = 0; i < units * (inputs + 1); i++)
             *w++ = bound * (2 * gp_random_uniform(random) - 1);
         inputs = units;
@@ -44,7 +45,7 @@ void gp_guess_draw(gp_weights *weights, const gp_model *model, uint64_t seed, si
     weights->nets_set = true;
 }
 
-gp_status gp_problem_reach(gp_range *reach, const gp_problem *p, gp_error *error) {
+gp_status gp_fit_reach(gp_range *reach, const gp_fit *p, gp_error *error) {
     GP_SCRATCH(scratch);
     const gp_model *model = p->model;
     gp_net_uses uses;
@@ -53,14 +54,15 @@ gp_status gp_problem_reach(gp_range *reach, const gp_problem *p, gp_error *error
     size_t longest = 0;
     for (size_t k = 0; k < p->piece_count; k++)
         longest = p->pieces[k].rows > longest ? p->pieces[k].rows : longest;
-    double *values = GP_NEW(&scratch, double, longest * uses.count);
+    double *values = GP_NEW(&scratch, double, longest *uses.count);
     const gp_range *empty = gp_reach_create(&scratch, model);
     GP_TRY(gp_arena_check(&scratch, error));
     memcpy(reach, empty, model->net_argument_count * sizeof *reach);
     if (uses.count == 0)
         return GP_OK;
     gp_system *system = NULL;
-    GP_TRY(gp_system_create(&system, model, &(gp_system_options){uses.nodes, .observed_count = uses.count}, error));
+    GP_TRY(gp_system_create(&system, model,
+                            &(gp_system_options){uses.nodes, .observed_count = uses.count}, error));
     gp_system_bind(system, &p->now->weights);
     for (size_t k = 0; k < p->piece_count; k++) {
         gp_track track = p->now->tracks[k];
@@ -73,7 +75,7 @@ gp_status gp_problem_reach(gp_range *reach, const gp_problem *p, gp_error *error
 }
 
 // Puts what the record has of a state in place of the simulation's values.
-static void impose_record(const gp_problem *p, size_t state) {
+static void impose_record(const gp_fit *p, size_t state) {
     const size_t n = p->model->state_count;
     size_t column = p->data->signals.states[state];
     for (size_t o = 0; o < p->model->output_count; o++)
@@ -112,14 +114,14 @@ gp_status gp_guess_scaling(gp_weights *weights, const gp_model *model, const gp_
     double longest = 0;
     for (size_t r = 0; r < data->run_count; r++)
         longest = fmax(longest, data->runs[r].source.t[data->runs[r].source.rows - 1]);
-    GP_OWNED_PROBLEM(p);
-    const gp_problem_options options = {longest / 8, true, .pool = pool};
-    GP_TRY(gp_problem_create(&p, model, data, weights, &options, error));
-    gp_problem_set_horizon(p, 1);
+    GP_OWNED_FIT(p);
+    const gp_fit_options options = {longest / 8, true, .pool = pool};
+    GP_TRY(gp_fit_create(&p, model, data, weights, &options, error));
+    gp_fit_set_horizon(p, 1);
     gp_simulate_now(p);
     for (size_t i = 0; i < model->state_count; i++)
         impose_record(p, i);
-    GP_TRY(gp_problem_reach(reach, p, error));
+    GP_TRY(gp_fit_reach(reach, p, error));
     for (size_t i = 0; i < count; i++) {
         if (gp_range_finite(declared[i]) || !gp_range_finite(reach[i]))
             continue;

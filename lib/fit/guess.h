@@ -14,6 +14,6 @@ gp_status gp_guess_scaling(gp_weights *weights, const gp_model *model, const gp_
                            gp_pool *pool, gp_error *error);
 
 // The range of each network argument along the trajectories at `now`.
-gp_status gp_problem_reach(gp_range *reach, const gp_problem *problem, gp_error *error);
+gp_status gp_fit_reach(gp_range *reach, const gp_fit *problem, gp_error *error);
 
 #endif

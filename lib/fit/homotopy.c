@@ -13,7 +13,7 @@ static const double FOLD_SHARE = 0.6;
 // The logarithm of a growth beyond which a free run's cost is too rough to descend.
 static const double MOST_GROWTH = 7;
 
-double gp_first_horizon(const gp_problem *p) {
+double gp_first_horizon(const gp_fit *p) {
     enum { LEAST_ROWS = 6, MEASUREMENTS_PER_UNKNOWN = 3 };
     double unknowns = 0, measurements = 0, rows = 0;
     for (size_t j = 0; j < p->unknown_count; j++)
@@ -27,7 +27,7 @@ double gp_first_horizon(const gp_problem *p) {
 }
 
 // The root mean square of the shared unknowns' scaled changes.
-static double distance(const gp_problem *p, const double *before) {
+static double distance(const gp_fit *p, const double *before) {
     double sum = 0;
     for (size_t j = 0; j < p->layout->shared; j++) {
         const double change = (p->now->unknowns[j] - before[j]) / gp_unknown_size(p, j);
@@ -38,17 +38,17 @@ static double distance(const gp_problem *p, const double *before) {
 
 typedef struct {
     gp_homotopy *path;
-    gp_problem *p;
+    gp_fit *p;
     const gp_homotopy_options *options;
     double least_step;
-    double *accepted;     // the unknowns at the path's tau
-    double refused_move;  // of the trial before, if that moved too far
-    double refused_step;  // the step before any refusal
+    double *accepted;    // the unknowns at the path's tau
+    double refused_move; // of the trial before, if that moved too far
+    double refused_step; // the step before any refusal
 } follower;
 
 static gp_status accept(follower *f, const gp_descent *descent, double move, gp_error *error) {
     gp_homotopy *path = f->path;
-    gp_problem *p = f->p;
+    gp_fit *p = f->p;
     const bool first = path->tau == 0, jump = !first && move > f->options->upper;
     double change = 0;
     GP_TRY(gp_sensors_update(&change, p, error));
@@ -76,7 +76,7 @@ static gp_status accept(follower *f, const gp_descent *descent, double move, gp_
 
 static void refuse(follower *f, double move) {
     gp_homotopy *path = f->path;
-    gp_problem *p = f->p;
+    gp_fit *p = f->p;
     gp_say(p->options.log, GP_LOG_PROGRESS, "tau %.4g: %s, so the step is halved", p->tau,
            isfinite(move) ? "the weights moved too far" : "the model diverges");
     path->step = p->tau - path->tau;
@@ -91,17 +91,17 @@ static void refuse(follower *f, double move) {
 static gp_status try_stage(follower *f, gp_error *error) {
     const gp_homotopy *path = f->path;
     const gp_homotopy_options *options = f->options;
-    gp_problem *p = f->p;
+    gp_fit *p = f->p;
     const bool first = path->tau == 0;
     const bool last = path->tau + (f->refused_move > 0 ? 1 : 1.3) * path->step >= options->until;
     memcpy(f->accepted, p->now->unknowns, p->unknown_count * sizeof(double));
-    gp_problem_set_horizon(p, last ? options->until : path->tau + path->step);
+    gp_fit_set_horizon(p, last ? options->until : path->tau + path->step);
     const gp_effort effort = {first ? FIRST_STAGE_ITERATIONS : STAGE_ITERATIONS, STAGE_GAIN,
                               .damping = path->damping > 0 ? path->damping : 1};
     gp_descent descent;
     GP_TRY(gp_minimise(&descent, p, &effort, error));
     if (descent.stop == GP_NO_SIMULATION) {
-        if (gp_problem_explain(p, error) == GP_BAD_INPUT)
+        if (gp_fit_explain(p, error) == GP_BAD_INPUT)
             return GP_BAD_INPUT;
         refuse(f, INFINITY);
         return GP_OK;
@@ -115,7 +115,7 @@ static gp_status try_stage(follower *f, gp_error *error) {
     return GP_OK;
 }
 
-gp_status gp_homotopy_follow(gp_homotopy *path, gp_problem *p, const gp_homotopy_options *options,
+gp_status gp_homotopy_follow(gp_homotopy *path, gp_fit *p, const gp_homotopy_options *options,
                              gp_error *error) {
     GP_SCRATCH(scratch);
     const double first_step = options->first_step > 0 ? options->first_step : gp_first_horizon(p);
@@ -128,7 +128,7 @@ gp_status gp_homotopy_follow(gp_homotopy *path, gp_problem *p, const gp_homotopy
     while (path->end == GP_PATH_ENDED && path->tau < options->until)
         GP_TRY(try_stage(&f, error));
     if (p->tau != path->tau || path->stage_count == 0) {
-        gp_problem_set_horizon(p, path->tau);
+        gp_fit_set_horizon(p, path->tau);
         gp_simulate_now(p);
     }
     return GP_OK;

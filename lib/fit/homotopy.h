@@ -33,10 +33,10 @@ typedef struct {
 } gp_homotopy;
 
 // A horizon with a few rows in each window, and more measurements than unknowns where it can.
-double gp_first_horizon(const gp_problem *problem);
+double gp_first_horizon(const gp_fit *problem);
 
 // Leaves the problem at the last horizon that it accepted.
-gp_status gp_homotopy_follow(gp_homotopy *path, gp_problem *problem,
-                             const gp_homotopy_options *options, gp_error *error);
+gp_status gp_homotopy_follow(gp_homotopy *path, gp_fit *problem, const gp_homotopy_options *options,
+                             gp_error *error);
 
 #endif

@@ -18,7 +18,7 @@ typedef struct {
 } filter;
 
 typedef struct survey {
-    const gp_problem *p;
+    const gp_fit *p;
     const double *directions;
     size_t count, stride;
     gp_noise *noises;
@@ -52,14 +52,15 @@ static double feed(const filter *f, size_t o, double gain) {
 static void project(const filter *f, double *result, const double *rows, size_t row_count) {
     const survey *s = f->survey;
     const size_t columns = s->p->layout->count;
-    const gp_product product = {result, rows,      f->columns, s->stride, s->stride, gp_padded(columns),
-                                1,      row_count, s->count,   columns,   false};
+    const gp_product product = {
+        result, rows,      f->columns, s->stride, s->stride, gp_padded(columns),
+        1,      row_count, s->count,   columns,   false};
     GP_KERNEL_PICK(gp_multiply)(&product);
 }
 
 static void take_row(void *context, size_t row, const double *jacobian) {
     const filter *f = context;
-    const gp_problem *p = f->survey->p;
+    const gp_fit *p = f->survey->p;
     const size_t outputs = p->model->output_count;
     project(f, f->moved, jacobian, outputs);
     for (size_t o = 0; row >= f->view.first && o < outputs; o++) {
@@ -76,8 +77,8 @@ static void take_row(void *context, size_t row, const double *jacobian) {
 
 static void sweep_window(void *context, size_t w, size_t worker) {
     const survey *s = context;
-    const gp_problem *p = s->p;
-    const gp_window *window = &p->windows[w];
+    const gp_fit *p = s->p;
+    const gp_fit_window *window = &p->windows[w];
     const size_t live = p->layout->live, outputs = p->model->output_count;
     filter f = s->filters[worker];
     for (size_t c = 0; c < p->layout->count; c++)
@@ -113,20 +114,27 @@ static void add_window(void *context, size_t w, size_t worker) {
         }
 }
 
-gp_status gp_influence_measure(double *coloured, double *white, const gp_problem *p,
+gp_status gp_influence_measure(double *coloured, double *white, const gp_fit *p,
                                const double *directions, size_t count, gp_error *error) {
     GP_SCRATCH(scratch);
     const size_t outputs = p->model->output_count, workers = gp_pool_size(p->options.pool);
     const size_t stride = gp_padded(count);
-    survey s = {p, directions, count, stride, GP_NEW(&scratch, gp_noise, outputs),
-                GP_NEW(&scratch, filter, workers), coloured, white};
+    survey s = {p,
+                directions,
+                count,
+                stride,
+                GP_NEW(&scratch, gp_noise, outputs),
+                GP_NEW(&scratch, filter, workers),
+                coloured,
+                white};
     for (size_t i = 0; !scratch.failed && i < workers; i++)
         s.filters[i] =
-            (filter){&s, .columns = GP_NEW(&scratch, double, p->layout->count * stride),
+            (filter){&s,
+                     .columns = GP_NEW(&scratch, double, p->layout->count *stride),
                      .moved = GP_NEW(&scratch, double, (outputs + p->layout->live) * stride),
-                     .history = GP_NEW(&scratch, double, outputs * (1 + GP_MOST_LAGS) * stride),
-                     .coloured = GP_NEW(&scratch, double, count * count),
-                     .white = GP_NEW(&scratch, double, count * count)};
+                     .history = GP_NEW(&scratch, double, outputs *(1 + GP_MOST_LAGS) * stride),
+                     .coloured = GP_NEW(&scratch, double, count *count),
+                     .white = GP_NEW(&scratch, double, count *count)};
     GP_TRY(gp_arena_check(&scratch, error));
     for (size_t o = 0; o < outputs; o++)
         GP_TRY(gp_noise_measure(&s.noises[o], p, o, true, error));

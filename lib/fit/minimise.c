@@ -15,7 +15,7 @@ static const double LEAST_DAMPING = 1e-9;
 enum { MOST_BOUND_PASSES = 4, MOST_REFUSALS = 40 };
 
 typedef struct {
-    gp_problem *p;
+    gp_fit *p;
     double *gradient, *stiffness; // with the priors
     double *added, *step;
     double *pins; // where a bound holds the unknown, or NaN
@@ -23,7 +23,7 @@ typedef struct {
 } descender;
 
 // A floating unknown's scale is the change that would move the outputs by their own spread.
-static void rescale(gp_problem *p) {
+static void rescale(gp_fit *p) {
     double signal = 0, total = 0;
     for (const gp_sensor *s = p->sensors; s != p->sensors + p->model->output_count; s++) {
         signal += (double)s->count * s->spread * s->spread / (s->level * s->level);
@@ -44,21 +44,22 @@ static void rescale(gp_problem *p) {
 }
 
 static void add_priors(const descender *d) {
-    const gp_problem *p = d->p;
+    const gp_fit *p = d->p;
     for (size_t j = 0; j < p->unknown_count; j++) {
         const gp_pull pull = gp_unknown_pull(p, j);
-        d->gradient[j] = p->normal->gradient[j] + pull.precision * (p->now->unknowns[j] - pull.centre);
+        d->gradient[j] =
+            p->normal->gradient[j] + pull.precision * (p->now->unknowns[j] - pull.centre);
         d->stiffness[j] = pull.precision + RIDGE * p->normal->diagonal[j];
     }
 }
 
-static double damping_of(const gp_problem *p, size_t j, double damping) {
+static double damping_of(const gp_fit *p, size_t j, double damping) {
     const double size = gp_unknown_size(p, j);
     return damping / (size * size);
 }
 
 static bool solve_pinned(const descender *d, double damping) {
-    const gp_problem *p = d->p;
+    const gp_fit *p = d->p;
     for (size_t j = 0; j < p->unknown_count; j++) {
         const bool free = isnan(d->pins[j]);
         d->added[j] = free ? d->stiffness[j] + damping_of(p, j, damping) : GP_PINNED;
@@ -72,7 +73,7 @@ static bool solve_pinned(const descender *d, double damping) {
 
 // Sets the trial's unknowns. Returns the gain that the linear model promises, or NaN.
 static double propose(const descender *d, double damping) {
-    const gp_problem *p = d->p;
+    const gp_fit *p = d->p;
     const double *now = p->now->unknowns;
     double *trial = p->trial->unknowns;
     for (size_t j = 0; j < p->unknown_count; j++) {
@@ -102,7 +103,7 @@ static double propose(const descender *d, double damping) {
     return promise;
 }
 
-static double gain_unit(const gp_problem *p) {
+static double gain_unit(const gp_fit *p) {
     return fmax(gp_mean_square(p), 1e-6);
 }
 
@@ -112,7 +113,7 @@ static bool undamped_gain_below(const descender *d, double gain) {
 
 // Raises the damping until a step lowers the cost, and takes it. Returns the gain, or 0.
 static double take_step(descender *d, gp_stop *stop) {
-    gp_problem *p = d->p;
+    gp_fit *p = d->p;
     const double least = CONVERGED_GAIN * gain_unit(p);
     double rise = 2;
     for (int refusals = 0; refusals < MOST_REFUSALS; refusals++) {
@@ -132,10 +133,14 @@ static double take_step(descender *d, gp_stop *stop) {
             d->damping *= fmax(fall, 1 - agreement * agreement * agreement);
             d->damping = fmax(d->damping, LEAST_DAMPING);
             d->cost = cost;
-            gp_point *spare = p->now;
+            gp_fit_point *spare = p->now;
             p->now = p->trial;
             p->trial = spare;
-            if (getenv("GPDEBUG")) gp_say(p->options.log, GP_LOG_NOTE, "   cost %.2f ms %.5f gain %.3g ratio %.2f lam %.3g refusals %d steps %zu", cost, gp_mean_square(p), gain, gain/promise, d->damping, refusals, p->now->paths[0].count);
+            if (getenv("GPDEBUG"))
+                gp_say(p->options.log, GP_LOG_NOTE,
+                       "   cost %.2f ms %.5f gain %.3g ratio %.2f lam %.3g refusals %d steps %zu",
+                       cost, gp_mean_square(p), gain, gain / promise, d->damping, refusals,
+                       p->now->paths[0].count);
             return gain;
         }
         d->damping *= rise;
@@ -148,7 +153,7 @@ static double take_step(descender *d, gp_stop *stop) {
 
 // MacKay's count of the weights that the data, and not the prior, determine.
 static void weigh_nets(const descender *d) {
-    gp_problem *p = d->p;
+    gp_fit *p = d->p;
     const size_t shared = p->layout->shared;
     for (size_t j = 0; j < p->unknown_count; j++)
         d->pins[j] = p->unknowns[j].fixed ? p->now->unknowns[j] : NAN;
@@ -161,7 +166,7 @@ static void weigh_nets(const descender *d) {
             p->freedoms[p->unknowns[j].net] += 1 - d->added[j] * p->normal->factor[j * shared + j];
 }
 
-static void note_sizes(gp_problem *p) {
+static void note_sizes(gp_fit *p) {
     const size_t n = p->model->state_count;
     memset(p->sizes, 0, n * sizeof *p->sizes);
     for (const gp_track *track = p->now->tracks; track != p->now->tracks + p->piece_count; track++)
@@ -171,13 +176,17 @@ static void note_sizes(gp_problem *p) {
                     p->sizes[i] = fabs(track->states[row * n + i]);
 }
 
-static gp_status descend(gp_descent *descent, gp_problem *p, const gp_effort *effort,
-                         gp_error *error) {
+static gp_status descend(gp_descent *descent, gp_fit *p, const gp_effort *effort, gp_error *error) {
     GP_SCRATCH(scratch);
     const size_t n = p->unknown_count;
     double *vectors = GP_NEW(&scratch, double, 5 * n);
     GP_TRY(gp_arena_check(&scratch, error));
-    descender d = {p, vectors, vectors + n, vectors + 2 * n, vectors + 3 * n, vectors + 4 * n,
+    descender d = {p,
+                   vectors,
+                   vectors + n,
+                   vectors + 2 * n,
+                   vectors + 3 * n,
+                   vectors + 4 * n,
                    .damping = effort->damping};
     while (descent->stop == GP_OUT_OF_EFFORT && descent->iterations < effort->iterations) {
         gp_normal_build(p, false);
@@ -202,8 +211,7 @@ static gp_status descend(gp_descent *descent, gp_problem *p, const gp_effort *ef
     return gp_growth_measure(&descent->growth, p, error);
 }
 
-gp_status gp_minimise(gp_descent *descent, gp_problem *p, const gp_effort *effort,
-                      gp_error *error) {
+gp_status gp_minimise(gp_descent *descent, gp_fit *p, const gp_effort *effort, gp_error *error) {
     *descent = (gp_descent){GP_OUT_OF_EFFORT, .damping = effort->damping};
     const size_t bytes = p->unknown_count * sizeof(double);
     gp_checkpoint_part result[] = {{p->now->unknowns, bytes},
@@ -224,6 +232,6 @@ gp_status gp_minimise(gp_descent *descent, gp_problem *p, const gp_effort *effor
         descent->stop = GP_NO_SIMULATION;
     for (size_t k = 0; k < p->piece_count; k++)
         if (p->now->tracks[k].ending == GP_PATH_LOST)
-            return gp_problem_explain(p, error);
+            return gp_fit_explain(p, error);
     return GP_OK;
 }

@@ -13,11 +13,11 @@ typedef struct {
 } gp_effort;
 
 typedef enum {
-    GP_CONVERGED,      // an undamped step would move the unknowns by a sliver of their errors
-    GP_LEVELLED,       // the gains became small
-    GP_OUT_OF_EFFORT,  // the iterations ran out
-    GP_STALLED,        // no step lowers the cost, though the derivatives promise one
-    GP_NO_SIMULATION,  // the first point does not reach the horizon
+    GP_CONVERGED,     // an undamped step would move the unknowns by a sliver of their errors
+    GP_LEVELLED,      // the gains became small
+    GP_OUT_OF_EFFORT, // the iterations ran out
+    GP_STALLED,       // no step lowers the cost, though the derivatives promise one
+    GP_NO_SIMULATION, // the first point does not reach the horizon
 } gp_stop;
 
 typedef struct {
@@ -29,11 +29,11 @@ typedef struct {
 } gp_descent;
 
 // Moves `now` downhill and leaves it freshly simulated.
-gp_status gp_minimise(gp_descent *descent, gp_problem *problem, const gp_effort *effort,
+gp_status gp_minimise(gp_descent *descent, gp_fit *problem, const gp_effort *effort,
                       gp_error *error);
 
 // The mean of the weighted losses at `now`; 1 is the noise floor.
-static inline double gp_mean_square(const gp_problem *problem) {
+static inline double gp_mean_square(const gp_fit *problem) {
     return problem->now->misfit / fmax(problem->measurements, 1);
 }
 

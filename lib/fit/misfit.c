@@ -7,9 +7,9 @@
 // Shooting all pieces at once takes a few passes, so it pays only if lanes would be idle.
 enum { MOST_WINDOWS_TO_SHOOT = 3, LEAST_PIECES_TO_SHOOT = 8, MOST_PASSES = 6 };
 
-gp_piece_view gp_piece_look(const gp_problem *problem, const gp_point *point, size_t k) {
+gp_piece_view gp_piece_look(const gp_fit *problem, const gp_fit_point *point, size_t k) {
     const gp_piece *piece = &problem->pieces[k];
-    const gp_window *window = &problem->windows[piece->window];
+    const gp_fit_window *window = &problem->windows[piece->window];
     const bool last = k + 1 == window->first_piece + window->active_pieces;
     return (gp_piece_view){
         point->tracks[k].observed,
@@ -18,12 +18,12 @@ gp_piece_view gp_piece_look(const gp_problem *problem, const gp_point *point, si
 }
 
 typedef struct {
-    const gp_problem *problem;
-    gp_point *point;
+    const gp_fit *problem;
+    gp_fit_point *point;
     size_t shares;
 } weighing;
 
-static double weigh_piece(const gp_problem *p, gp_piece_view view) {
+static double weigh_piece(const gp_fit *p, gp_piece_view view) {
     const size_t outputs = p->model->output_count;
     double sum = 0;
     for (size_t o = 0; o < outputs; o++) {
@@ -46,10 +46,11 @@ static void weigh_share(void *context, size_t share, size_t worker) {
     const weighing *w = context;
     const size_t pieces = w->problem->piece_count;
     for (size_t k = pieces * share / w->shares; k < pieces * (share + 1) / w->shares; k++)
-        w->point->piece_misfits[k] = weigh_piece(w->problem, gp_piece_look(w->problem, w->point, k));
+        w->point->piece_misfits[k] =
+            weigh_piece(w->problem, gp_piece_look(w->problem, w->point, k));
 }
 
-void gp_weigh(const gp_problem *problem, gp_point *point) {
+void gp_weigh(const gp_fit *problem, gp_fit_point *point) {
     weighing w = {problem, point, 1 + (size_t)problem->measurements / 16384};
     gp_parallel(problem->options.pool, w.shares, weigh_share, &w);
     point->misfit = 0;
@@ -59,7 +60,7 @@ void gp_weigh(const gp_problem *problem, gp_point *point) {
         point->misfit = INFINITY;
 }
 
-double gp_cost(const gp_problem *problem, const gp_point *point) {
+double gp_cost(const gp_fit *problem, const gp_fit_point *point) {
     double cost = point->misfit;
     for (size_t j = 0; j < problem->unknown_count; j++) {
         const gp_pull pull = gp_unknown_pull(problem, j);
@@ -70,10 +71,10 @@ double gp_cost(const gp_problem *problem, const gp_point *point) {
 }
 
 // Integrates the pieces that come `from`th to before `to`th in their windows, side by side.
-static bool integrate_pieces(gp_problem *p, gp_point *point, size_t from, size_t to,
+static bool integrate_pieces(gp_fit *p, gp_fit_point *point, size_t from, size_t to,
                              const gp_accuracy *accuracy) {
     size_t count = 0;
-    for (const gp_window *w = p->windows; w != p->windows + p->window_count; w++)
+    for (const gp_fit_window *w = p->windows; w != p->windows + p->window_count; w++)
         for (size_t k = from; k < to && k < w->active_pieces; k++)
             p->queue[count++] = point->tracks[w->first_piece + k];
     const bool arrived = gp_integrate(p->system, p->queue, count, accuracy);
@@ -86,17 +87,18 @@ static const double *end_of(const gp_track *track, size_t states) {
     return track->states + (track->rows - 1) * states;
 }
 
-static size_t most_pieces(const gp_problem *p) {
+static size_t most_pieces(const gp_fit *p) {
     size_t most = 0;
-    for (const gp_window *w = p->windows; w != p->windows + p->window_count; w++)
+    for (const gp_fit_window *w = p->windows; w != p->windows + p->window_count; w++)
         most = w->active_pieces > most ? w->active_pieces : most;
     return most;
 }
 
-static bool integrate_in_turn(gp_problem *p, gp_point *point, const gp_accuracy *accuracy) {
+static bool integrate_in_turn(gp_fit *p, gp_fit_point *point, const gp_accuracy *accuracy) {
     const size_t n = p->model->state_count;
     for (size_t turn = 0, turns = most_pieces(p); turn < turns; turn++) {
-        for (const gp_window *w = p->windows; turn > 0 && w != p->windows + p->window_count; w++) {
+        for (const gp_fit_window *w = p->windows; turn > 0 && w != p->windows + p->window_count;
+             w++) {
             if (turn >= w->active_pieces)
                 continue;
             gp_track *track = &point->tracks[w->first_piece + turn];
@@ -113,8 +115,8 @@ static bool integrate_in_turn(gp_problem *p, gp_point *point, const gp_accuracy 
 // had its start in `from` moved likewise. With `from` = now, the unknowns move too; with the
 // trial itself, this is a Newton step on the gaps. Returns the largest move, relative to the
 // state's size.
-static double chain_starts(gp_problem *p, const gp_point *from, size_t w, double *moves) {
-    const gp_layout *layout = p->layout;
+static double chain_starts(gp_fit *p, const gp_fit_point *from, size_t w, double *moves) {
+    const gp_column_layout *layout = p->layout;
     const size_t n = p->model->state_count, stride = gp_padded(layout->count);
     const size_t starts = layout->count - layout->live, first = from == p->now ? 0 : starts;
     double *moved = moves + stride, largest = 0;
@@ -122,12 +124,13 @@ static double chain_starts(gp_problem *p, const gp_point *from, size_t w, double
         const size_t j = gp_column_unknown(p, w, c);
         moves[c] = p->trial->unknowns[j] - from->unknowns[j];
     }
-    const gp_window *window = &p->windows[w];
+    const gp_fit_window *window = &p->windows[w];
     for (size_t k = window->first_piece + 1; k < window->first_piece + window->active_pieces; k++) {
         memcpy(moved, end_of(&from->tracks[k - 1], n), n * sizeof *moved);
         for (size_t i = 0; i < layout->live; i++)
             for (size_t c = first; c < layout->count; c++)
-                moved[layout->states[i]] += p->ends[((k - 1) * layout->live + i) * stride + c] * moves[c];
+                moved[layout->states[i]] +=
+                    p->ends[((k - 1) * layout->live + i) * stride + c] * moves[c];
         for (size_t i = 0; i < layout->live; i++) {
             const size_t state = layout->states[i];
             moves[starts + i] = moved[state] - from->tracks[k].states[state];
@@ -140,7 +143,7 @@ static double chain_starts(gp_problem *p, const gp_point *from, size_t w, double
 
 // Multiple shooting, only as a way to simulate a long run in parallel. False if the gaps between
 // the pieces do not close.
-static bool integrate_at_once(gp_problem *p, const gp_accuracy *accuracy) {
+static bool integrate_at_once(gp_fit *p, const gp_accuracy *accuracy) {
     GP_SCRATCH(scratch);
     double *moves = GP_NEW(&scratch, double, gp_padded(p->layout->count) + p->model->state_count);
     if (!moves)
@@ -163,7 +166,7 @@ static bool integrate_at_once(gp_problem *p, const gp_accuracy *accuracy) {
     return false;
 }
 
-static void prepare(gp_problem *p, gp_point *point, const gp_point *guide) {
+static void prepare(gp_fit *p, gp_fit_point *point, const gp_fit_point *guide) {
     gp_unknowns_decode(point, p);
     gp_system_bind(p->system, &point->weights);
     point->misfit = INFINITY;
@@ -174,23 +177,24 @@ static void prepare(gp_problem *p, gp_point *point, const gp_point *guide) {
     }
 }
 
-static bool observe(gp_problem *p, gp_point *point) {
+static bool observe(gp_fit *p, gp_fit_point *point) {
     gp_observe(p->system, point->tracks, p->piece_count);
     gp_weigh(p, point);
     return isfinite(point->misfit);
 }
 
-bool gp_simulate_now(gp_problem *p) {
+bool gp_simulate_now(gp_fit *p) {
     prepare(p, p->now, NULL);
     return integrate_in_turn(p, p->now, &p->accuracy) && observe(p, p->now);
 }
 
-bool gp_simulate_trial(gp_problem *p) {
+bool gp_simulate_trial(gp_fit *p) {
     gp_accuracy accuracy = p->accuracy;
     for (size_t k = 0; k < p->piece_count; k++) {
         const size_t rows = p->now->tracks[k].rows;
         const size_t allowed = rows ? 40 + 8 * p->now->paths[k].count / rows : 0;
-        accuracy.steps_per_row = allowed > accuracy.steps_per_row ? allowed : accuracy.steps_per_row;
+        accuracy.steps_per_row =
+            allowed > accuracy.steps_per_row ? allowed : accuracy.steps_per_row;
     }
     prepare(p, p->trial, p->now);
     const bool shoot = p->window_count <= MOST_WINDOWS_TO_SHOOT &&
@@ -200,7 +204,7 @@ bool gp_simulate_trial(gp_problem *p) {
            observe(p, p->trial);
 }
 
-gp_status gp_problem_explain(const gp_problem *p, gp_error *error) {
+gp_status gp_fit_explain(const gp_fit *p, gp_error *error) {
     for (size_t k = 0; k < p->piece_count; k++) {
         const gp_run *run = &p->data->runs[p->windows[p->pieces[k].window].run].source;
         GP_TRY(gp_track_explain(&p->now->tracks[k], p->model, run->label, run->origin, error));
@@ -211,21 +215,22 @@ gp_status gp_problem_explain(const gp_problem *p, gp_error *error) {
         const gp_track *track = &p->now->tracks[k];
         for (size_t i = 0; i < track->rows * outputs; i++)
             if (!isfinite(track->observed[i] * track->observed[i]))
-                return GP_FAIL(error, GP_FAILED, "run %s at t = %.12g: output '%s' is %g", run->label,
-                               run->origin + track->t[i / outputs],
+                return GP_FAIL(error, GP_FAILED, "run %s at t = %.12g: output '%s' is %g",
+                               run->label, run->origin + track->t[i / outputs],
                                p->model->outputs[i % outputs].name, track->observed[i]);
     }
     return GP_FAIL(error, GP_FAILED, "the squared error is too large to hold");
 }
 
-void gp_residuals(double *residuals, const gp_problem *p, size_t o) {
+void gp_residuals(double *residuals, const gp_fit *p, size_t o) {
     const size_t outputs = p->model->output_count;
     for (size_t row = 0; row < p->data->rows; row++)
         residuals[row] = NAN;
     for (size_t k = 0; k < p->piece_count; k++) {
         const gp_piece_view view = gp_piece_look(p, p->now, k);
         const gp_piece *piece = &p->pieces[k];
-        double *to = residuals + p->data->runs[p->windows[piece->window].run].first_row + piece->row;
+        double *to =
+            residuals + p->data->runs[p->windows[piece->window].run].first_row + piece->row;
         for (size_t row = view.first; row < view.rows; row++) {
             const size_t at = row * outputs + o;
             if (!isnan(view.measured[at]))

@@ -43,25 +43,25 @@ typedef struct {
     double last_weight;
 } gp_piece_view;
 
-gp_piece_view gp_piece_look(const gp_problem *problem, const gp_point *point, size_t piece);
+gp_piece_view gp_piece_look(const gp_fit *problem, const gp_fit_point *point, size_t piece);
 
 // Simulates `now` with steps chosen afresh. False if a track did not arrive.
-bool gp_simulate_now(gp_problem *problem);
+bool gp_simulate_now(gp_fit *problem);
 
 // Simulates `trial` on the steps of `now`, whose normal equations must be current, so that the
 // cost is smooth. It gives up on a trial that needs far more work.
-bool gp_simulate_trial(gp_problem *problem);
+bool gp_simulate_trial(gp_fit *problem);
 
 // Weighs a simulated point again, after the sensors' levels changed.
-void gp_weigh(const gp_problem *problem, gp_point *point);
+void gp_weigh(const gp_fit *problem, gp_fit_point *point);
 
 // The misfit with the priors and the homotopy's pull.
-double gp_cost(const gp_problem *problem, const gp_point *point);
+double gp_cost(const gp_fit *problem, const gp_fit_point *point);
 
 // The error for the first track of `now` that did not arrive.
-gp_status gp_problem_explain(const gp_problem *problem, gp_error *error);
+gp_status gp_fit_explain(const gp_fit *problem, gp_error *error);
 
 // One output's residual at `now` for each row of the data; NaN where there is none.
-void gp_residuals(double *residuals, const gp_problem *problem, size_t output);
+void gp_residuals(double *residuals, const gp_fit *problem, size_t output);
 
 #endif

@@ -41,7 +41,7 @@ static size_t drop_gaps(double *to, const double *from, size_t count) {
 }
 
 // Collects an output's measurements, as logarithms where ratios are compared.
-static gp_status gather(double *series, gp_problem *p, size_t o, gp_error *error) {
+static gp_status gather(double *series, gp_fit *p, size_t o, gp_error *error) {
     const gp_output *output = &p->model->outputs[o];
     gp_sensor *sensor = &p->sensors[o];
     sensor->smallest = INFINITY;
@@ -72,12 +72,14 @@ static void survey(gp_sensor *sensor, double *series) {
     sensor->spread = variance > 1e-24 * mean * mean ? sqrt(variance) : mean != 0 ? fabs(mean) : 1;
     // A fourth difference leaves little of a smooth signal, and 70 times the noise's variance.
     for (size_t i = 0; i + 4 < n; i++)
-        series[i] = series[i] + series[i + 4] - 4 * (series[i + 1] + series[i + 3]) + 6 * series[i + 2];
-    sensor->roughness = fmin(fmax(typical_size(series, n > 4 ? n - 4 : 0) / sqrt(70), 1e-3 * sensor->spread),
-                             0.3 * sensor->spread);
+        series[i] =
+            series[i] + series[i + 4] - 4 * (series[i + 1] + series[i + 3]) + 6 * series[i + 2];
+    sensor->roughness =
+        fmin(fmax(typical_size(series, n > 4 ? n - 4 : 0) / sqrt(70), 1e-3 * sensor->spread),
+             0.3 * sensor->spread);
 }
 
-gp_status gp_sensors_survey(gp_problem *p, gp_error *error) {
+gp_status gp_sensors_survey(gp_fit *p, gp_error *error) {
     GP_SCRATCH(scratch);
     double *series = GP_NEW(&scratch, double, p->data->rows);
     GP_TRY(gp_arena_check(&scratch, error));
@@ -98,7 +100,8 @@ static void regress(gp_noise *noise, const double *covariances) {
     const double n = (double)noise->count, penalty = 2 * log(log(n + 16));
     double lags[GP_MOST_LAGS] = {0}, innovation = covariances[0], best = n * log(innovation);
     noise->innovation = noise->power = innovation;
-    for (size_t order = 1; order <= GP_MOST_LAGS && 8 * order <= noise->count && innovation > 0; order++) {
+    for (size_t order = 1; order <= GP_MOST_LAGS && 8 * order <= noise->count && innovation > 0;
+         order++) {
         double reflection = covariances[order], before[GP_MOST_LAGS], sum = 0;
         for (size_t k = 1; k < order; k++)
             reflection -= lags[k - 1] * covariances[order - k];
@@ -119,10 +122,10 @@ static void regress(gp_noise *noise, const double *covariances) {
     }
 }
 
-static void fit_colour(gp_noise *noise, double *series, const double *residuals,
-                       const gp_problem *p, const gp_sensor *sensor) {
+static void fit_colour(gp_noise *noise, double *series, const double *residuals, const gp_fit *p,
+                       const gp_sensor *sensor) {
     double covariances[GP_MOST_LAGS + 1] = {0};
-    for (const gp_window *w = p->windows; w != p->windows + p->window_count; w++) {
+    for (const gp_fit_window *w = p->windows; w != p->windows + p->window_count; w++) {
         const size_t n =
             drop_gaps(series, residuals + p->data->runs[w->run].first_row + w->row, w->active_rows);
         for (size_t i = 0; i < n; i++) {
@@ -136,7 +139,7 @@ static void fit_colour(gp_noise *noise, double *series, const double *residuals,
     regress(noise, covariances);
 }
 
-gp_status gp_noise_measure(gp_noise *noise, const gp_problem *p, size_t o, bool coloured,
+gp_status gp_noise_measure(gp_noise *noise, const gp_fit *p, size_t o, bool coloured,
                            gp_error *error) {
     GP_SCRATCH(scratch);
     double *residuals = GP_NEW(&scratch, double, 2 * p->data->rows);
@@ -157,7 +160,7 @@ gp_status gp_noise_measure(gp_noise *noise, const gp_problem *p, size_t o, bool 
     return GP_OK;
 }
 
-double gp_problem_freedom(const gp_problem *p) {
+double gp_fit_freedom(const gp_fit *p) {
     double freedom = 0;
     for (size_t j = 0; j < p->unknown_count; j++)
         freedom += !p->unknowns[j].fixed && p->unknowns[j].net == SIZE_MAX;
@@ -171,8 +174,8 @@ static double least_level(const gp_sensor *sensor) {
     return 1e-8 * sensor->spread;
 }
 
-gp_status gp_sensors_update(double *change, gp_problem *p, gp_error *error) {
-    const double spare = fmax(1 - gp_problem_freedom(p) / fmax(p->measurements, 1), 0.1);
+gp_status gp_sensors_update(double *change, gp_fit *p, gp_error *error) {
+    const double spare = fmax(1 - gp_fit_freedom(p) / fmax(p->measurements, 1), 0.1);
     *change = 0;
     for (size_t o = 0; o < p->model->output_count; o++) {
         gp_sensor *sensor = &p->sensors[o];
@@ -197,15 +200,16 @@ gp_status gp_sensors_update(double *change, gp_problem *p, gp_error *error) {
     return GP_OK;
 }
 
-gp_status gp_problem_score(double *score, const gp_problem *p, gp_error *error) {
+gp_status gp_fit_score(double *score, const gp_fit *p, gp_error *error) {
     *score = isfinite(p->now->misfit) ? 0 : INFINITY;
     for (size_t o = 0; isfinite(*score) && o < p->model->output_count; o++) {
         gp_noise noise;
         GP_TRY(gp_noise_measure(&noise, p, o, false, error));
         const double declared = p->model->outputs[o].noise;
         const double level = fmax(noise.level, least_level(&p->sensors[o]));
-        *score += (double)noise.count *
-                  (declared > 0 ? noise.level * noise.level / (declared * declared) : 2 * log(level));
+        *score +=
+            (double)noise.count *
+            (declared > 0 ? noise.level * noise.level / (declared * declared) : 2 * log(level));
     }
     for (size_t j = 0; j < gp_start_unknowns(p, 0); j++) {
         const double distance = p->now->unknowns[j] - p->unknowns[j].guess;

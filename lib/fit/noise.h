@@ -5,7 +5,7 @@
 #include "fit/problem.h"
 
 // Fills the sensors from the measurements alone.
-gp_status gp_sensors_survey(gp_problem *problem, gp_error *error);
+gp_status gp_sensors_survey(gp_fit *problem, gp_error *error);
 
 enum { GP_MOST_LAGS = 24 };
 
@@ -23,18 +23,18 @@ typedef struct {
 } gp_noise;
 
 // The autoregression is fitted only if `coloured`.
-gp_status gp_noise_measure(gp_noise *noise, const gp_problem *problem, size_t output, bool coloured,
+gp_status gp_noise_measure(gp_noise *noise, const gp_fit *problem, size_t output, bool coloured,
                            gp_error *error);
 
 // Sets the levels that were not declared, and the knees of a robust loss, from the residuals at
 // `now`. `change` becomes the largest relative change.
-gp_status gp_sensors_update(double *change, gp_problem *problem, gp_error *error);
+gp_status gp_sensors_update(double *change, gp_fit *problem, gp_error *error);
 
 // How many unknowns the data have to determine.
-double gp_problem_freedom(const gp_problem *problem);
+double gp_fit_freedom(const gp_fit *problem);
 
 // Minus twice the log likelihood at `now`, less a constant, with the parameters' priors. It
 // compares fits whose noise levels differ.
-gp_status gp_problem_score(double *score, const gp_problem *problem, gp_error *error);
+gp_status gp_fit_score(double *score, const gp_fit *problem, gp_error *error);
 
 #endif

@@ -10,16 +10,16 @@
 enum { ROWS_PER_UNKNOWN = 40, MOST_MERGED = 16, LEAST_COLUMNS_TO_MERGE = 64 };
 enum { WANTED_SHARES = 16, LEAST_SHARE_ROWS = 128, MOST_SHARE_ROWS = 2048 };
 
-gp_status gp_normal_create(gp_problem *p, gp_error *error) {
+gp_status gp_normal_create(gp_fit *p, gp_error *error) {
     gp_arena *arena = &p->arena;
-    const gp_layout *layout = p->layout;
+    const gp_column_layout *layout = p->layout;
     const size_t stride = gp_padded(layout->count), locals = layout->count - layout->shared;
     const size_t workers = gp_pool_size(p->options.pool), outputs = p->model->output_count;
     const gp_normal normal = {
         .stride = stride,
         .locals = locals,
-        .gram = GP_NEW(arena, double, layout->count * stride),
-        .blocks = GP_NEW(arena, double, p->piece_count * (locals + 1) * stride),
+        .gram = GP_NEW(arena, double, layout->count *stride),
+        .blocks = GP_NEW(arena, double, p->piece_count *(locals + 1) * stride),
         .gradient = GP_NEW(arena, double, p->unknown_count),
         .diagonal = GP_NEW(arena, double, p->unknown_count),
         .sums = GP_NEW(arena, gp_sums, workers),
@@ -31,23 +31,23 @@ gp_status gp_normal_create(gp_problem *p, gp_error *error) {
     p->normal = gp_copy(arena, &normal, 1, sizeof normal);
     for (size_t i = 0; !arena->failed && i < workers; i++)
         normal.sums[i] = (gp_sums){.problem = p,
-                                   .gram = GP_NEW(arena, double, layout->count * stride),
+                                   .gram = GP_NEW(arena, double, layout->count *stride),
                                    .gradient = GP_NEW(arena, double, stride),
-                                   .rows = GP_NEW(arena, double, GP_GRAM_ROWS * stride),
+                                   .rows = GP_NEW(arena, double, GP_GRAM_ROWS *stride),
                                    .open_rows = GP_NEW(arena, size_t, outputs),
                                    .fills = GP_NEW(arena, size_t, outputs)};
     return gp_arena_check(arena, error);
 }
 
 void gp_sums_flush(gp_sums *sums) {
-    const gp_problem *p = sums->problem;
+    const gp_fit *p = sums->problem;
     GP_KERNEL_PICK(gp_add_gram)(sums->gram, sums->rows, sums->row_count, p->layout->count);
     sums->row_count = 0;
     memset(sums->fills, 0, p->model->output_count * sizeof *sums->fills);
 }
 
 // Moves the local rows and gradient out of a Gram matrix, and makes their square symmetric.
-static void move_locals(double *block, const gp_problem *p, double *gram, double *gradient) {
+static void move_locals(double *block, const gp_fit *p, double *gram, double *gradient) {
     const size_t shared = p->layout->shared, stride = p->normal->stride, locals = p->normal->locals;
     memcpy(block, gram + shared * stride, locals * stride * sizeof *block);
     memset(gram + shared * stride, 0, locals * stride * sizeof *gram);
@@ -60,7 +60,7 @@ static void move_locals(double *block, const gp_problem *p, double *gram, double
 }
 
 static void sweep_share(void *context, size_t share, size_t worker) {
-    const gp_problem *p = context;
+    const gp_fit *p = context;
     const gp_normal *normal = p->normal;
     // On the stack, so that threads do not write to one cache line.
     gp_sums sums = normal->sums[worker];
@@ -78,7 +78,7 @@ static void sweep_share(void *context, size_t share, size_t worker) {
 
 static void add_share(void *context, size_t share, size_t worker) {
     (void)share;
-    const gp_problem *p = context;
+    const gp_fit *p = context;
     const gp_normal *normal = p->normal;
     const gp_sums *sums = &normal->sums[worker];
     for (size_t i = 0; i < p->layout->shared; i++) {
@@ -91,7 +91,7 @@ static void add_share(void *context, size_t share, size_t worker) {
 }
 
 // The shares depend on the rows alone, so the sums do not depend on the threads.
-static size_t cut_shares(const gp_problem *p) {
+static size_t cut_shares(const gp_fit *p) {
     size_t total = 0, count = 0, rows = 0;
     for (size_t k = 0; k < p->piece_count; k++)
         total += p->now->tracks[k].rows;
@@ -111,7 +111,7 @@ static size_t cut_shares(const gp_problem *p) {
 
 // The next piece's start is z = E v, where v is this piece's columns. With T the next block's
 // start rows, its terms in z become E'M + M'E, where M = T without z's columns + T_zz E / 2.
-static void absorb_next_piece(const gp_problem *p, size_t k) {
+static void absorb_next_piece(const gp_fit *p, size_t k) {
     const gp_normal *normal = p->normal;
     const size_t shared = p->layout->shared, live = p->layout->live, count = p->layout->count;
     const size_t stride = normal->stride, locals = normal->locals, starts = count - live;
@@ -127,9 +127,10 @@ static void absorb_next_piece(const gp_problem *p, size_t k) {
         memcpy(m + i * stride, t, starts * sizeof *m);
         for (size_t j = 0; j < live; j++)
             GP_KERNEL_PICK(gp_add_row)(m + i * stride, t[starts + j] / 2, end + j * stride, stride);
-        GP_KERNEL_PICK(gp_add_row)(gradient, next[locals * stride + starts + i], end + i * stride, stride);
+        GP_KERNEL_PICK(gp_add_row)
+        (gradient, next[locals * stride + starts + i], end + i * stride, stride);
     }
-    gp_product product = {normal->gram, normal->work, m,     stride, stride, 1,
+    gp_product product = {normal->gram, normal->work, m,     stride,   stride, 1,
                           stride,       shared,       count, 2 * live, true};
     GP_KERNEL_PICK(gp_multiply)(&product);
     product.result = block;
@@ -145,13 +146,13 @@ static void absorb_next_piece(const gp_problem *p, size_t k) {
 }
 
 // The starts need enough rows too, though each is felt by its own window alone.
-static size_t rows_to_merge(const gp_problem *p) {
+static size_t rows_to_merge(const gp_fit *p) {
     const double rows = (double)(ROWS_PER_UNKNOWN * p->layout->count + 8 * p->unknown_count);
     const double merged = fmin(fmax(p->measurements / rows, 1), MOST_MERGED);
     return p->layout->count < LEAST_COLUMNS_TO_MERGE ? 1 : (size_t)merged;
 }
 
-void gp_normal_build(gp_problem *p, bool exact) {
+void gp_normal_build(gp_fit *p, bool exact) {
     gp_normal *normal = p->normal;
     const size_t shared = p->layout->shared, stride = normal->stride;
     memset(normal->gram, 0, shared * stride * sizeof(double));
@@ -162,7 +163,7 @@ void gp_normal_build(gp_problem *p, bool exact) {
     gp_system_bind(p->system, &p->now->weights);
     gp_parallel_ordered(p->options.pool, cut_shares(p), sweep_share, add_share, p);
     for (size_t w = 0; w < p->window_count; w++) {
-        const gp_window *window = &p->windows[w];
+        const gp_fit_window *window = &p->windows[w];
         for (size_t k = window->active_pieces - 1; k-- > 0;)
             absorb_next_piece(p, window->first_piece + k);
         const double *block = gp_normal_block(normal, window->first_piece);

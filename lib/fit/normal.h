@@ -11,7 +11,7 @@ enum { GP_GRAM_ROWS = 120 };
 
 // One thread's sums over the pieces that it sweeps. Rows are the layout's padded columns.
 typedef struct {
-    const gp_problem *problem;
+    const gp_fit *problem;
     gp_piece_view view;
     size_t merged; // rows of J that are summed into one row for J'J
     double *gram, *gradient;
@@ -38,11 +38,11 @@ typedef struct gp_normal {
     double *factor;     // shared x shared
 } gp_normal;
 
-gp_status gp_normal_create(gp_problem *problem, gp_error *error);
+gp_status gp_normal_create(gp_fit *problem, gp_error *error);
 
 // Unless `exact`, J'J may come from sums of neighbouring rows when there are many more rows than
 // unknowns. The gradient is always exact.
-void gp_normal_build(gp_problem *problem, bool exact);
+void gp_normal_build(gp_fit *problem, bool exact);
 
 // After a build, a window's rows are in the block of its first piece.
 static inline double *gp_normal_block(const gp_normal *normal, size_t piece) {
@@ -53,12 +53,12 @@ static inline double *gp_normal_block(const gp_normal *normal, size_t piece) {
 #define GP_PINNED 1e150
 
 // solve.c. Factorises J'J plus the diagonal `added`. False if that is not positive definite.
-bool gp_normal_factorise(const gp_problem *problem, const double *added);
+bool gp_normal_factorise(const gp_fit *problem, const double *added);
 
 // Replaces the right side, a number for each unknown, by the solution.
-void gp_normal_solve(double *x, const gp_problem *problem);
+void gp_normal_solve(double *x, const gp_fit *problem);
 
 // The inverse's diagonal entry for a run's `k`th `per run` parameter.
-double gp_normal_run_variance(const gp_problem *problem, size_t run, size_t k);
+double gp_normal_run_variance(const gp_fit *problem, size_t run, size_t k);
 
 #endif

@@ -12,7 +12,7 @@ enum { ROUND_ITERATIONS = 12, MOST_STEPS_PER_ROW = 48 };
 static const double ROUND_GAIN = 1e-3;
 static const double SETTLED_CHANGE = 0.03, LEAST_TOLERANCE = 1e-11;
 
-static double steps_per_row(const gp_problem *p) {
+static double steps_per_row(const gp_fit *p) {
     double steps = 0, rows = 0;
     for (size_t k = 0; k < p->piece_count; k++) {
         steps += (double)p->now->paths[k].count;
@@ -23,14 +23,14 @@ static double steps_per_row(const gp_problem *p) {
 
 // Tightens the tolerance if a finer integration would shift the residuals by more than a
 // fraction of a standard error, or, for networks, by a few per cent of their size.
-static gp_status check_accuracy(bool *tightened, gp_problem *p, gp_error *error) {
+static gp_status check_accuracy(bool *tightened, gp_fit *p, gp_error *error) {
     GP_SCRATCH(scratch);
     const size_t outputs = p->model->output_count;
     const double tolerance = p->accuracy.tolerance, misfit = p->now->misfit;
     *tightened = false;
     if (tolerance <= LEAST_TOLERANCE || steps_per_row(p) > MOST_STEPS_PER_ROW)
         return GP_OK;
-    gp_point *coarse = p->now;
+    gp_fit_point *coarse = p->now;
     p->now = p->trial;
     p->trial = coarse;
     memcpy(p->now->unknowns, coarse->unknowns, p->unknown_count * sizeof(double));
@@ -42,15 +42,19 @@ static gp_status check_accuracy(bool *tightened, gp_problem *p, gp_error *error)
         for (size_t i = fine.first * outputs; i < fine.rows * outputs; i++) {
             const gp_sensor *sensor = &p->sensors[i % outputs];
             const double slope = gp_compare(&p->model->outputs[i % outputs], sensor,
-                                            fine.predicted[i], fine.measured[i]).slope;
-            const double change = (coarse->tracks[k].observed[i] - fine.predicted[i]) * slope / sensor->level;
+                                            fine.predicted[i], fine.measured[i])
+                                     .slope;
+            const double change =
+                (coarse->tracks[k].observed[i] - fine.predicted[i]) * slope / sensor->level;
             shift += isnan(fine.measured[i]) ? 0 : change * change;
         }
     }
     const double allowed =
         p->model->net_count ? 1e-3 * misfit : fmax(0.1 * misfit / p->measurements, 1e-5 * misfit);
     *tightened = shift > fmax(allowed, 1e-7);
-    if (getenv("GPDEBUG")) gp_say(p->options.log, GP_LOG_NOTE, " shift %g allowed %g tol %g", shift, allowed, tolerance);
+    if (getenv("GPDEBUG"))
+        gp_say(p->options.log, GP_LOG_NOTE, " shift %g allowed %g tol %g", shift, allowed,
+               tolerance);
     if (!*tightened) {
         p->trial = p->now;
         p->now = coarse;
@@ -61,7 +65,7 @@ static gp_status check_accuracy(bool *tightened, gp_problem *p, gp_error *error)
 
 // The evidence framework: each network's weights decay as much as makes the record most likely.
 // Residuals that are large or correlated carry less evidence, by their power at low frequency.
-static gp_status update_decays(double *change, gp_problem *p, gp_error *error) {
+static gp_status update_decays(double *change, gp_fit *p, gp_error *error) {
     double power = 0;
     for (size_t o = 0; o < p->model->output_count; o++) {
         gp_noise noise;
@@ -69,7 +73,8 @@ static gp_status update_decays(double *change, gp_problem *p, gp_error *error) {
         power += noise.power * (double)noise.count / p->measurements;
     }
     power = fmin(power, gp_mean_square(p) * fmax(1, p->measurements / 20));
-    if (getenv("GPPOWER")) power = atof(getenv("GPPOWER"));
+    if (getenv("GPPOWER"))
+        power = atof(getenv("GPPOWER"));
     for (size_t k = 0; k < p->model->net_count; k++) {
         double norm = 1e-12;
         for (size_t j = 0; j < p->layout->shared; j++)
@@ -77,13 +82,15 @@ static gp_status update_decays(double *change, gp_problem *p, gp_error *error) {
                 norm += p->now->unknowns[j] * p->now->unknowns[j];
         const double decay = power * fmin(fmax(p->freedoms[k], 1) / norm, 100);
         *change = fmax(*change, fabs(decay - p->decays[k]) * norm / fmax(p->now->misfit, 1));
-        if (getenv("GPDEBUG")) gp_say(p->options.log, GP_LOG_NOTE, " net %zu power %g freedom %g norm %g decay %g", k, power, p->freedoms[k], norm, decay);
+        if (getenv("GPDEBUG"))
+            gp_say(p->options.log, GP_LOG_NOTE, " net %zu power %g freedom %g norm %g decay %g", k,
+                   power, p->freedoms[k], norm, decay);
         p->decays[k] = decay;
     }
     return GP_OK;
 }
 
-gp_status gp_polish(gp_descent *total, gp_problem *p, size_t iterations, gp_error *error) {
+gp_status gp_polish(gp_descent *total, gp_fit *p, size_t iterations, gp_error *error) {
     const bool nets = p->model->net_count > 0 && !p->options.fixed_weights;
     *total = (gp_descent){GP_OUT_OF_EFFORT, .damping = total->damping > 0 ? total->damping : 1};
     bool tightened = false;

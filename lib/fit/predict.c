@@ -8,11 +8,11 @@
 
 // Shortens the windows that diverge, so that the others' starts are still fitted. False if none
 // could be shortened.
-static bool shorten_failures(gp_problem *p) {
+static bool shorten_failures(gp_fit *p) {
     bool shortened = false;
     for (size_t k = 0; k < p->piece_count; k++) {
         const gp_track *track = &p->now->tracks[k];
-        gp_window *window = &p->windows[p->pieces[k].window];
+        gp_fit_window *window = &p->windows[p->pieces[k].window];
         if (track->ending == GP_ARRIVED || window->rows == 1)
             continue;
         window->rows = (p->pieces[k].row - window->row + track->reached + 1) / 2;
@@ -21,24 +21,24 @@ static bool shorten_failures(gp_problem *p) {
     return shortened;
 }
 
-static gp_status fit_starts(gp_problem *p, double until, gp_error *error) {
+static gp_status fit_starts(gp_fit *p, double until, gp_error *error) {
     enum { STAGE_ITERATIONS = 10, LAST_ITERATIONS = 60, LENGTHENING = 4 };
     gp_descent descent = {0};
     double tau = fmin(until, gp_first_horizon(p));
     while (p->tau < until || descent.stop == GP_NO_SIMULATION) {
-        gp_problem_set_horizon(p, tau);
+        gp_fit_set_horizon(p, tau);
         const gp_effort effort = {tau < until ? STAGE_ITERATIONS : LAST_ITERATIONS,
                                   tau < until ? 1e-2 : 1e-7, .damping = 1};
         GP_TRY(gp_minimise(&descent, p, &effort, error));
         if (descent.stop != GP_NO_SIMULATION)
             tau = fmin(until, LENGTHENING * tau);
         else if (!shorten_failures(p))
-            return gp_problem_explain(p, error);
+            return gp_fit_explain(p, error);
     }
     return GP_OK;
 }
 
-static bool is_informed(const gp_problem *p, const gp_window *window) {
+static bool is_informed(const gp_fit *p, const gp_fit_window *window) {
     const gp_data_run *run = &p->data->runs[window->run];
     const size_t outputs = p->model->output_count;
     for (size_t i = window->row * outputs; i < run->source.rows * outputs; i++)
@@ -48,26 +48,25 @@ static bool is_informed(const gp_problem *p, const gp_window *window) {
 }
 
 gp_status gp_estimate_starts(gp_starts *starts, gp_arena *arena, const gp_model *model,
-                             const gp_weights *weights, const gp_data *data, gp_span span,
+                             const gp_weights *weights, const gp_data *data, gp_fit_span span,
                              gp_pool *pool, gp_error *error) {
-    GP_OWNED_PROBLEM(p);
-    const gp_problem_options options = {span.window, true, gp_weights_fact(weights, "robust", 0) != 0,
-                                        .pool = pool};
-    GP_TRY(gp_problem_create(&p, model, data, weights, &options, error));
+    GP_OWNED_FIT(p);
+    const gp_fit_options options = {span.window, true, gp_weights_fact(weights, "robust", 0) != 0,
+                                    .pool = pool};
+    GP_TRY(gp_fit_create(&p, model, data, weights, &options, error));
     // The fit is short, and a user's simulation goes on from it.
     p->accuracy.tolerance = 1e-6;
     gp_recall_facts(p, weights);
     GP_TRY(fit_starts(p, span.tau, error));
     const size_t count = p->window_count;
-    *starts = (gp_starts){count, GP_NEW(arena, size_t, count),
-                          GP_NEW(arena, double, count * model->state_count),
-                          gp_copy(arena, p->now->params, data->run_count * model->param_count,
-                                  sizeof(double)),
-                          GP_NEW(arena, bool, count)};
+    *starts = (gp_starts){
+        count, GP_NEW(arena, size_t, count), GP_NEW(arena, double, count * model->state_count),
+        gp_copy(arena, p->now->params, data->run_count * model->param_count, sizeof(double)),
+        GP_NEW(arena, bool, count)};
     GP_TRY(gp_arena_check(arena, error));
     for (size_t w = 0; w < count; w++) {
         starts->rows[w] = data->runs[p->windows[w].run].first_row + p->windows[w].row;
-        gp_problem_get_start(starts->states + w * model->state_count, p, w);
+        gp_fit_get_start(starts->states + w * model->state_count, p, w);
         starts->informed[w] = is_informed(p, &p->windows[w]);
     }
     return GP_OK;
@@ -80,9 +79,10 @@ gp_status gp_predict(double **outputs, double **states, gp_arena *arena, const g
     const size_t n = model->state_count, width = model->output_count;
     gp_starts starts;
     GP_TRY(gp_estimate_starts(&starts, &scratch, model, weights, data,
-                              (gp_span){gp_weights_fact(weights, "window", 0), 1}, pool, error));
-    *outputs = GP_NEW(arena, double, data->rows * width);
-    *states = GP_NEW(arena, double, data->rows * n);
+                              (gp_fit_span){gp_weights_fact(weights, "window", 0), 1}, pool,
+                              error));
+    *outputs = GP_NEW(arena, double, data->rows *width);
+    *states = GP_NEW(arena, double, data->rows *n);
     gp_track *tracks = GP_NEW(&scratch, gp_track, starts.count);
     gp_ref *nodes = GP_NEW(&scratch, gp_ref, width);
     GP_TRY(gp_arena_check(arena, error));
@@ -101,7 +101,8 @@ gp_status gp_predict(double **outputs, double **states, gp_arena *arena, const g
         memcpy(tracks[w].states, starts.states + w * n, n * sizeof(double));
     }
     gp_system *system = NULL;
-    GP_TRY(gp_system_create(&system, model, &(gp_system_options){nodes, width, .pool = pool}, error));
+    GP_TRY(
+        gp_system_create(&system, model, &(gp_system_options){nodes, width, .pool = pool}, error));
     gp_system_bind(system, weights);
     gp_integrate(system, tracks, starts.count, &(gp_accuracy){.tolerance = 1e-7});
     gp_observe(system, tracks, starts.count);

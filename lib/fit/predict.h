@@ -19,10 +19,10 @@ typedef struct {
 typedef struct {
     double window; // the windows' duration; with 0 each run is one window
     double tau;    // the share of each
-} gp_span;
+} gp_fit_span;
 
 gp_status gp_estimate_starts(gp_starts *starts, gp_arena *arena, const gp_model *model,
-                             const gp_weights *weights, const gp_data *data, gp_span span,
+                             const gp_weights *weights, const gp_data *data, gp_fit_span span,
                              gp_pool *pool, gp_error *error);
 
 // All rows x outputs and all rows x states, on windows if the weights were trained on them.

@@ -13,14 +13,14 @@ enum { LEAST_PIECE_ROWS = 256, MOST_PIECE_ROWS = 2048, WANTED_PIECES = 64 };
 // Loose, because a fit checks it against the residuals and tightens it as they need.
 static const double FIRST_TOLERANCE = 1e-4;
 
-static bool row_measured(const gp_problem *p, const gp_data_run *run, size_t row) {
+static bool row_measured(const gp_fit *p, const gp_data_run *run, size_t row) {
     for (size_t o = 0; o < p->model->output_count; o++)
         if (!isnan(run->measured[row * p->model->output_count + o]))
             return true;
     return false;
 }
 
-static void cut_windows(gp_problem *p, size_t r) {
+static void cut_windows(gp_fit *p, size_t r) {
     const gp_data_run *run = &p->data->runs[r];
     const double *t = run->source.t;
     size_t rows = run->source.rows;
@@ -33,16 +33,16 @@ static void cut_windows(gp_problem *p, size_t r) {
             end++;
         if (!GP_RESERVE(&p->arena, p->windows, p->window_count + 1))
             return;
-        p->windows[p->window_count++] = (gp_window){r, row, .rows = end - row};
+        p->windows[p->window_count++] = (gp_fit_window){r, row, .rows = end - row};
     }
 }
 
-static void cut_pieces(gp_problem *p) {
+static void cut_pieces(gp_fit *p) {
     size_t longest = p->data->rows / WANTED_PIECES, offset = 0;
     longest = longest < LEAST_PIECE_ROWS ? LEAST_PIECE_ROWS : longest;
     longest = longest > MOST_PIECE_ROWS ? MOST_PIECE_ROWS : longest;
     for (size_t w = 0; w < p->window_count; w++) {
-        gp_window *window = &p->windows[w];
+        gp_fit_window *window = &p->windows[w];
         const size_t steps = window->rows - 1;
         window->first_piece = p->piece_count;
         window->pieces = steps > longest ? (steps + longest - 1) / longest : 1;
@@ -56,19 +56,19 @@ static void cut_pieces(gp_problem *p) {
     }
 }
 
-static void equip_point(gp_point *point, gp_problem *p, const gp_weights *weights) {
+static void equip_point(gp_fit_point *point, gp_fit *p, const gp_weights *weights) {
     gp_arena *arena = &p->arena;
     const gp_model *model = p->model;
     const size_t rows = p->data->rows + p->piece_count;
-    *point = (gp_point){GP_NEW(arena, double, p->unknown_count),
-                        *weights,
-                        GP_NEW(arena, double, p->data->run_count * model->param_count),
-                        GP_NEW(arena, gp_track, p->piece_count),
-                        GP_NEW(arena, gp_path, p->piece_count),
-                        GP_NEW(arena, double, rows * model->state_count),
-                        GP_NEW(arena, double, rows * model->output_count),
-                        GP_NEW(arena, double, p->piece_count),
-                        INFINITY};
+    *point = (gp_fit_point){GP_NEW(arena, double, p->unknown_count),
+                            *weights,
+                            GP_NEW(arena, double, p->data->run_count * model->param_count),
+                            GP_NEW(arena, gp_track, p->piece_count),
+                            GP_NEW(arena, gp_path, p->piece_count),
+                            GP_NEW(arena, double, rows * model->state_count),
+                            GP_NEW(arena, double, rows * model->output_count),
+                            GP_NEW(arena, double, p->piece_count),
+                            INFINITY};
     point->weights.values = gp_copy(arena, weights->values, model->weight_count, sizeof(double));
     for (size_t k = 0; !arena->failed && k < p->piece_count; k++) {
         const gp_piece *piece = &p->pieces[k];
@@ -83,14 +83,14 @@ static void equip_point(gp_point *point, gp_problem *p, const gp_weights *weight
     }
 }
 
-static gp_status create_system(gp_problem *p, gp_error *error) {
+static gp_status create_system(gp_fit *p, gp_error *error) {
     const gp_model *model = p->model;
     gp_ref *outputs = GP_NEW(&p->arena, gp_ref, model->output_count);
     bool *free_starts = GP_NEW(&p->arena, bool, model->state_count);
     GP_TRY(gp_arena_check(&p->arena, error));
     for (size_t o = 0; o < model->output_count; o++)
         outputs[o] = model->outputs[o].node;
-    for (const gp_window *w = p->windows; w != p->windows + p->window_count; w++)
+    for (const gp_fit_window *w = p->windows; w != p->windows + p->window_count; w++)
         for (size_t i = 0; i < model->state_count; i++)
             free_starts[i] |= w->row > 0 || !p->data->runs[w->run].exact[i];
     const gp_system_options options = {outputs,     model->output_count,      GP_BY_WEIGHTS,
@@ -100,7 +100,7 @@ static gp_status create_system(gp_problem *p, gp_error *error) {
     return GP_OK;
 }
 
-static gp_status equip(gp_problem *p, const gp_weights *weights, gp_error *error) {
+static gp_status equip(gp_fit *p, const gp_weights *weights, gp_error *error) {
     gp_arena *arena = &p->arena;
     const gp_model *model = p->model;
     if (!p->options.fixed_weights && model->weight_count > GP_MOST_SHARED_UNKNOWNS)
@@ -131,25 +131,24 @@ static gp_status equip(gp_problem *p, const gp_weights *weights, gp_error *error
     return GP_OK;
 }
 
-gp_status gp_problem_create(gp_problem **problem, const gp_model *model, const gp_data *data,
-                            const gp_weights *weights, const gp_problem_options *options,
-                            gp_error *error) {
-    gp_problem *p = malloc(sizeof *p);
+gp_status gp_fit_create(gp_fit **problem, const gp_model *model, const gp_data *data,
+                        const gp_weights *weights, const gp_fit_options *options, gp_error *error) {
+    gp_fit *p = malloc(sizeof *p);
     if (!p)
         return GP_FAIL(error, GP_FAILED, "out of memory");
-    *p = (gp_problem){.model = model, .data = data, .options = *options};
+    *p = (gp_fit){.model = model, .data = data, .options = *options};
     const gp_status status = equip(p, weights, error);
     if (status == GP_OK)
         *problem = p;
     else
-        gp_problem_free(p);
+        gp_fit_free(p);
     return status;
 }
 
-void gp_problem_free(gp_problem *problem) {
+void gp_fit_free(gp_fit *problem) {
     if (!problem)
         return;
-    for (const gp_point *point = problem->points; point != problem->points + 2; point++)
+    for (const gp_fit_point *point = problem->points; point != problem->points + 2; point++)
         for (size_t k = 0; point->paths && k < problem->piece_count; k++)
             gp_arena_free(&point->paths[k].arena);
     gp_system_free(problem->system);
@@ -158,7 +157,7 @@ void gp_problem_free(gp_problem *problem) {
 }
 
 // The row that the horizon has partly passed counts in part, or the cost would jump with tau.
-static void limit_window(gp_problem *p, gp_window *window) {
+static void limit_window(gp_fit *p, gp_fit_window *window) {
     const gp_data_run *run = &p->data->runs[window->run];
     const double *t = run->source.t + window->row;
     const double horizon = t[0] + p->tau * gp_window_duration(p, window, window->rows);
@@ -183,7 +182,7 @@ static void limit_window(gp_problem *p, gp_window *window) {
     }
 }
 
-void gp_problem_set_horizon(gp_problem *problem, double tau) {
+void gp_fit_set_horizon(gp_fit *problem, double tau) {
     problem->tau = tau;
     problem->measurements = 0;
     for (size_t w = 0; w < problem->window_count; w++)

@@ -15,7 +15,7 @@ typedef struct {
     // Within the horizon. The last of these rows counts only in part.
     size_t active_rows, active_pieces;
     double last_weight;
-} gp_window;
+} gp_fit_window;
 
 // A long window is cut into pieces, so that it can use all lanes and threads. Each piece begins
 // on the last row of the one before.
@@ -53,7 +53,7 @@ typedef struct {
     gp_path *paths;
     double *states, *observed, *piece_misfits;
     double misfit; // the sum of the weighted losses; infinite if a track did not arrive
-} gp_point;
+} gp_fit_point;
 
 typedef struct {
     double window; // duration; 0 for whole runs
@@ -61,16 +61,16 @@ typedef struct {
     gp_pool *pool;
     const gp_log *log;
     gp_journal *journal; // or NULL
-} gp_problem_options;
+} gp_fit_options;
 
 typedef struct {
     gp_arena arena;
     const gp_model *model;
     const gp_data *data;
-    gp_problem_options options;
+    gp_fit_options options;
     gp_system *system;
-    const gp_layout *layout;
-    gp_window *windows;
+    const gp_column_layout *layout;
+    gp_fit_window *windows;
     gp_piece *pieces;
     size_t window_count, piece_count;
     double *start_guesses; // windows x states
@@ -84,69 +84,68 @@ typedef struct {
     double *freedoms;    // by network: how many of its weights the data determine
     gp_accuracy accuracy;
     double *sizes;
-    gp_point points[2], *now, *trial;
+    gp_fit_point points[2], *now, *trial;
     gp_track *queue; // room for every track
     // For each piece, live x padded columns: the derivatives of its end at `now`.
     double *ends;
     struct gp_normal *normal;
-} gp_problem;
+} gp_fit;
 
 enum { GP_MOST_SHARED_UNKNOWNS = 10000 };
 
 // Starts at the weights, which are copied and must outlive the problem, and anchors there.
-gp_status gp_problem_create(gp_problem **problem, const gp_model *model, const gp_data *data,
-                            const gp_weights *weights, const gp_problem_options *options,
-                            gp_error *error);
-void gp_problem_free(gp_problem *problem);
+gp_status gp_fit_create(gp_fit **problem, const gp_model *model, const gp_data *data,
+                        const gp_weights *weights, const gp_fit_options *options, gp_error *error);
+void gp_fit_free(gp_fit *problem);
 
-static inline void gp_problem_release(gp_problem **problem) {
-    gp_problem_free(*problem);
+static inline void gp_fit_release(gp_fit **problem) {
+    gp_fit_free(*problem);
 }
 
 // Declares a problem that is freed when its scope ends.
-#define GP_OWNED_PROBLEM(name) __attribute__((cleanup(gp_problem_release))) gp_problem *name = NULL
+#define GP_OWNED_FIT(name) __attribute__((cleanup(gp_fit_release))) gp_fit *name = NULL
 
-static inline size_t gp_run_unknowns(const gp_problem *p, size_t run) {
+static inline size_t gp_run_unknowns(const gp_fit *p, size_t run) {
     return p->layout->shared + run * p->layout->per_run;
 }
 
-static inline size_t gp_start_unknowns(const gp_problem *p, size_t window) {
+static inline size_t gp_start_unknowns(const gp_fit *p, size_t window) {
     return gp_run_unknowns(p, p->data->run_count) + window * p->layout->live;
 }
 
 // The unknown that a column of the layout stands for in a window.
-static inline size_t gp_column_unknown(const gp_problem *p, size_t window, size_t column) {
+static inline size_t gp_column_unknown(const gp_fit *p, size_t window, size_t column) {
     const size_t shared = p->layout->shared, starts = shared + p->layout->per_run;
     return column < shared   ? column
            : column < starts ? gp_run_unknowns(p, p->windows[window].run) + column - shared
                              : gp_start_unknowns(p, window) + column - starts;
 }
 
-static inline double gp_window_duration(const gp_problem *p, const gp_window *window, size_t rows) {
+static inline double gp_window_duration(const gp_fit *p, const gp_fit_window *window, size_t rows) {
     const double *t = p->data->runs[window->run].source.t + window->row;
     return t[rows - 1] - t[0];
 }
 
 // Fits the first `tau` of each window's duration.
-void gp_problem_set_horizon(gp_problem *problem, double tau);
+void gp_fit_set_horizon(gp_fit *problem, double tau);
 
 // unknowns.c: from a model's terms to the unknowns and back.
-void gp_unknowns_describe(gp_problem *problem, const gp_weights *weights);
-void gp_unknowns_encode(double *unknowns, const gp_problem *problem, const gp_weights *weights);
-void gp_unknowns_decode(gp_point *point, const gp_problem *problem);
+void gp_unknowns_describe(gp_fit *problem, const gp_weights *weights);
+void gp_unknowns_encode(double *unknowns, const gp_fit *problem, const gp_weights *weights);
+void gp_unknowns_decode(gp_fit_point *point, const gp_fit *problem);
 
 // A window's start at `now`, and a new one for it.
-void gp_problem_get_start(double *states, const gp_problem *problem, size_t window);
-void gp_problem_set_start(gp_problem *problem, size_t window, const double *states);
+void gp_fit_get_start(double *states, const gp_fit *problem, size_t window);
+void gp_fit_set_start(gp_fit *problem, size_t window, const double *states);
 
 // The prior and the homotopy's pull on an unknown, as one parabola.
 typedef struct {
     double centre, precision;
 } gp_pull;
 
-gp_pull gp_unknown_pull(const gp_problem *problem, size_t unknown);
+gp_pull gp_unknown_pull(const gp_fit *problem, size_t unknown);
 
 // The scale, or the value where that is larger: a guess may be far too small.
-double gp_unknown_size(const gp_problem *problem, size_t unknown);
+double gp_unknown_size(const gp_fit *problem, size_t unknown);
 
 #endif

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static void store_run_params(gp_weights *weights, const gp_problem *p, const gp_uncertainty *u) {
-    const gp_layout *layout = p->layout;
+static void store_run_params(gp_weights *weights, const gp_fit *p, const gp_uncertainty *u) {
+    const gp_column_layout *layout = p->layout;
     const size_t runs = p->data->run_count;
     weights->run_params = GP_NEW(weights->arena, gp_run_param, runs * layout->per_run);
     for (size_t k = 0; weights->run_params && k < layout->per_run; k++) {
@@ -56,7 +56,7 @@ static void store_stages(gp_weights *weights, const gp_attempt *attempt, const g
 }
 
 static void store_facts(gp_weights *weights, const gp_attempt *attempt, double seed) {
-    const gp_problem *p = attempt->problem;
+    const gp_fit *p = attempt->problem;
     gp_weights_set_fact(weights, "seed", seed);
     gp_weights_set_fact(weights, "start", (double)attempt->start + 1);
     gp_weights_set_fact(weights, "rows", (double)p->data->rows);
@@ -69,14 +69,14 @@ static void store_facts(gp_weights *weights, const gp_attempt *attempt, double s
 }
 
 gp_status gp_conclude(gp_trained *trained, gp_arena *arena, const gp_attempt *attempt,
-                      const gp_weights *first, const gp_training *training, gp_error *error) {
-    gp_problem *p = attempt->problem;
+                      const gp_weights *first, const gp_train_options *training, gp_error *error) {
+    gp_fit *p = attempt->problem;
     const gp_model *model = p->model;
     gp_weights *weights = &trained->weights;
     gp_uncertainty *u = &trained->uncertainty;
     GP_TRY(gp_weights_init(weights, arena, model, error));
     GP_TRY(gp_uncertainty_find(u, arena, p, error));
-    GP_TRY(gp_problem_reach(weights->seen, p, error));
+    GP_TRY(gp_fit_reach(weights->seen, p, error));
     u->params = gp_copy(arena, u->params, u->count, sizeof *u->params);
     memcpy(weights->values, p->now->weights.values, model->weight_count * sizeof(double));
     weights->nets_set = true;
@@ -88,7 +88,8 @@ gp_status gp_conclude(gp_trained *trained, gp_arena *arena, const gp_attempt *at
     }
     store_run_params(weights, p, u);
     const double seed = (double)training->seed;
-    store_facts(weights, attempt, training->starts > 1 ? seed : gp_weights_fact(first, "seed", seed));
+    store_facts(weights, attempt,
+                training->starts > 1 ? seed : gp_weights_fact(first, "seed", seed));
     store_stages(weights, attempt, first);
     GP_TRY(gp_arena_check(arena, error));
     return gp_give_verdict(trained, attempt, error);

@@ -6,7 +6,7 @@
 
 // `first` is where training started; its stages come before the attempt's.
 gp_status gp_conclude(gp_trained *trained, gp_arena *arena, const gp_attempt *attempt,
-                      const gp_weights *first, const gp_training *training, gp_error *error);
+                      const gp_weights *first, const gp_train_options *training, gp_error *error);
 
 // verdict.c: why training stopped, how well it fits, and what the data leave open.
 gp_status gp_give_verdict(const gp_trained *trained, const gp_attempt *attempt, gp_error *error);

@@ -30,8 +30,8 @@ static gp_status estimate_starts(const simulator *s, gp_arena *arena, const gp_d
     const gp_table_options *options = &s->job->table;
     const size_t n = s->model->state_count;
     gp_starts starts;
-    GP_TRY(gp_estimate_starts(&starts, arena, s->model, options->weights, data, (gp_span){0, 1}, options->pool,
-                              error));
+    GP_TRY(gp_estimate_starts(&starts, arena, s->model, options->weights, data, (gp_fit_span){0, 1},
+                              options->pool, error));
     for (size_t r = 0; r < data->run_count; r++) {
         if (!starts.informed[r])
             return GP_FAIL(error, GP_BAD_INPUT,

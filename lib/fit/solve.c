@@ -7,13 +7,13 @@
 
 #include <string.h>
 
-static double *factor_row(const gp_problem *p, size_t unknown) {
+static double *factor_row(const gp_fit *p, size_t unknown) {
     return p->normal->eliminated + (unknown - p->layout->shared) * p->normal->stride;
 }
 
 // Turns the row of a window's local column into a row of the Cholesky factor, and takes it out of
 // the local rows before it. The shared block's turn comes later, for all rows at once.
-static bool eliminate(const gp_problem *p, size_t window, size_t column, const double *added) {
+static bool eliminate(const gp_fit *p, size_t window, size_t column, const double *added) {
     gp_row_kernel *add_row = GP_KERNEL_PICK(gp_add_row);
     const size_t j = gp_column_unknown(p, window, column);
     double *row = factor_row(p, j);
@@ -28,17 +28,17 @@ static bool eliminate(const gp_problem *p, size_t window, size_t column, const d
     return true;
 }
 
-static bool ends_run(const gp_problem *p, size_t window) {
+static bool ends_run(const gp_fit *p, size_t window) {
     return window + 1 == p->window_count || p->windows[window + 1].run != p->windows[window].run;
 }
 
 // The window's first local column, counting its run's parameters with its last window.
-static size_t first_local(const gp_problem *p, size_t window) {
+static size_t first_local(const gp_fit *p, size_t window) {
     return p->layout->shared + (ends_run(p, window) ? 0 : p->layout->per_run);
 }
 
 typedef struct {
-    const gp_problem *problem;
+    const gp_fit *problem;
     size_t rows, shares;
 } update;
 
@@ -54,7 +54,7 @@ static void square_share(void *context, size_t share, size_t worker) {
 
 static void subtract_share(void *context, size_t share, size_t worker) {
     (void)share;
-    const gp_problem *p = ((const update *)context)->problem;
+    const gp_fit *p = ((const update *)context)->problem;
     const size_t shared = p->layout->shared, stride = p->normal->stride;
     double *gram = p->normal->sums[worker].gram;
     for (size_t i = 0; i < shared; i++)
@@ -62,7 +62,7 @@ static void subtract_share(void *context, size_t share, size_t worker) {
     memset(gram, 0, p->layout->count * stride * sizeof *gram);
 }
 
-bool gp_normal_factorise(const gp_problem *p, const double *added) {
+bool gp_normal_factorise(const gp_fit *p, const double *added) {
     const gp_normal *normal = p->normal;
     const size_t shared = p->layout->shared, count = p->layout->count, stride = normal->stride;
     const size_t rows = p->unknown_count - shared;
@@ -88,7 +88,7 @@ bool gp_normal_factorise(const gp_problem *p, const double *added) {
     return gp_cholesky(normal->factor, shared);
 }
 
-void gp_normal_solve(double *x, const gp_problem *p) {
+void gp_normal_solve(double *x, const gp_fit *p) {
     const size_t shared = p->layout->shared, count = p->layout->count;
     for (size_t w = 0; w < p->window_count; w++)
         for (size_t c = count; c-- > first_local(p, w);) {
@@ -111,7 +111,7 @@ void gp_normal_solve(double *x, const gp_problem *p) {
         }
 }
 
-double gp_normal_run_variance(const gp_problem *p, size_t run, size_t k) {
+double gp_normal_run_variance(const gp_fit *p, size_t run, size_t k) {
     const size_t shared = p->layout->shared, stride = p->normal->stride;
     double *x = p->normal->work, *solved = x + stride, variance = 0;
     memset(x, 0, stride * sizeof *x);

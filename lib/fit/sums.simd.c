@@ -11,14 +11,14 @@ static double *open_row(double *sign, gp_sums *sums, size_t o, size_t stride) {
         sums->open_rows[o] = sums->row_count++;
     }
     sums->signs = sums->signs * 6364136223846793005U + 1442695040888963407U;
-    *sign = sums->fills[o] == 0 ? 0 : sums->signs >> 63 ? 1 : -1;
+    *sign = sums->signs >> 63 ? 1 : -1;
     sums->fills[o] = sums->fills[o] + 1 == sums->merged ? 0 : sums->fills[o] + 1;
     return sums->rows + sums->open_rows[o] * stride;
 }
 
 void GP_KERNEL(gp_sum_row)(void *context, size_t row, const double *jacobian) {
     gp_sums *sums = context;
-    const gp_problem *p = sums->problem;
+    const gp_fit *p = sums->problem;
     const gp_piece_view *view = &sums->view;
     const size_t outputs = p->model->output_count, stride = p->normal->stride;
     if (row < view->first)
@@ -33,12 +33,13 @@ void GP_KERNEL(gp_sum_row)(void *context, size_t row, const double *jacobian) {
                                                 view->predicted[row * outputs + o], measured);
         const double gain = weight * gp_loss_gain(&p->sensors[o], residual.value);
         const double slope = gain * residual.slope, value = gain * residual.value;
+        const bool fresh = sums->fills[o] == 0;
         double sign = 0;
         double *sum = open_row(&sign, sums, o, stride);
         for (size_t j = 0; j < stride; j += GP_LANES) {
             const gp_vec derivatives = slope * gp_load(jacobian + j);
             gp_store(gradient + j, gp_load(gradient + j) + value * derivatives);
-            gp_store(sum + j, sign == 0 ? derivatives : gp_load(sum + j) + sign * derivatives);
+            gp_store(sum + j, sign * derivatives + (fresh ? gp_splat(0) : gp_load(sum + j)));
         }
     }
 }

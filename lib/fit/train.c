@@ -14,9 +14,9 @@
 enum { STARTS_WHILE_POOR = 4 };
 
 typedef struct {
-    const gp_training *job;
+    const gp_train_options *job;
     gp_arena *arena;
-    gp_plan plan;
+    gp_strategy plan;
     gp_journal journal;
     gp_weights first; // the guesses, or the given set
 } trainer;
@@ -42,7 +42,8 @@ static gp_status open_journal(trainer *t, gp_error *error) {
     const gp_data *data = t->plan.data;
     gp_checkpoint checkpoint = t->job->checkpoint;
     uint64_t *print = &checkpoint.fingerprint;
-    for (const gp_data_run *run = data->runs; checkpoint.path && run != data->runs + data->run_count; run++) {
+    for (const gp_data_run *run = data->runs;
+         checkpoint.path && run != data->runs + data->run_count; run++) {
         const size_t bytes = run->source.rows * sizeof(double);
         *print = gp_fingerprint(*print, run->source.t, bytes);
         *print = gp_fingerprint(*print, run->source.values, bytes * data->signals.columns.count);
@@ -73,23 +74,24 @@ static double window_of(const trainer *t, const gp_weights *weights) {
 static gp_status settle(gp_attempt *attempt, const trainer *t, const gp_weights *weights,
                         double window, double tau, gp_error *error) {
     GP_SCRATCH(scratch);
-    const gp_plan *plan = &t->plan;
+    const gp_strategy *plan = &t->plan;
     GP_TRY(gp_attempt_begin(attempt, plan, weights, window, error));
-    gp_problem *p = attempt->problem;
+    gp_fit *p = attempt->problem;
     gp_starts starts;
-    const gp_status status = gp_estimate_starts(&starts, &scratch, plan->model, weights, plan->data,
-                                                (gp_span){window, tau}, plan->problem.pool, error);
+    const gp_status status =
+        gp_estimate_starts(&starts, &scratch, plan->model, weights, plan->data,
+                           (gp_fit_span){window, tau}, plan->problem.pool, error);
     if (status != GP_OK)
         return status == GP_FAILED ? GP_OK : status;
     for (size_t w = 0; w < p->window_count; w++)
-        gp_problem_set_start(p, w, starts.states + w * plan->model->state_count);
+        gp_fit_set_start(p, w, starts.states + w * plan->model->state_count);
     gp_recall_facts(p, weights);
-    gp_problem_set_horizon(p, tau);
+    gp_fit_set_horizon(p, tau);
     attempt->descent.stop = GP_OUT_OF_EFFORT;
     attempt->start = (size_t)fmin(fmax(gp_weights_fact(weights, "start", 1), 1), 1e9) - 1;
     attempt->path = (gp_homotopy){.tau = tau, .step = gp_weights_fact(weights, "step", 0)};
     gp_simulate_now(p);
-    return gp_problem_score(&attempt->score, p, error);
+    return gp_fit_score(&attempt->score, p, error);
 }
 
 static double horizon_of(const gp_weights *weights) {
@@ -98,7 +100,7 @@ static double horizon_of(const gp_weights *weights) {
 
 // Sets are compared on the shortest horizon and windows that any was trained on.
 static gp_status choose_given(trainer *t, gp_error *error) {
-    const gp_training *job = t->job;
+    const gp_train_options *job = t->job;
     double best = INFINITY, tau = 1, window = 0;
     for (size_t i = 0; i < job->given_count; i++) {
         const double own = window_of(t, &job->given[i]);
@@ -143,7 +145,7 @@ static gp_status resume(gp_attempt *attempt, const trainer *t, gp_error *error) 
             GP_TRY(gp_weights_init(&guesses, t->arena, t->plan.model, error));
             const double seed = fmin(fmax(gp_weights_fact(given, "seed", 1), 0), 0x1p63);
             GP_TRY(drawn_weights(&anchor, t, &guesses, (uint64_t)seed, attempt->start, error));
-            gp_problem *p = attempt->problem;
+            gp_fit *p = attempt->problem;
             gp_unknowns_encode(p->trial->unknowns, p, &anchor);
             for (size_t j = 0; j < gp_start_unknowns(p, 0); j++)
                 p->unknowns[j].anchor = p->trial->unknowns[j];
@@ -181,7 +183,7 @@ static bool worth_drawing(const gp_model *model) {
 }
 
 static gp_status try_starts(gp_attempt *best, const trainer *t, gp_error *error) {
-    const gp_training *job = t->job;
+    const gp_train_options *job = t->job;
     const bool automatic = job->starts == 0 && job->given_count == 0 && !job->no_homotopy &&
                            job->homotopy.until == 1 && worth_drawing(t->plan.model);
     const size_t starts = automatic ? STARTS_WHILE_POOR : job->starts ? job->starts : 1;
@@ -218,7 +220,7 @@ static gp_status try_starts(gp_attempt *best, const trainer *t, gp_error *error)
 // The weights that came in stand if training found nothing better.
 static gp_status keep_given_if_better(gp_attempt *best, const trainer *t, gp_error *error) {
     GP_OWNED_ATTEMPT(given);
-    const gp_problem *p = best->problem;
+    const gp_fit *p = best->problem;
     GP_TRY(settle(&given, t, &t->first, p->options.window, p->tau, error));
     if (given.score < best->score) {
         gp_say(t->job->log, GP_LOG_NOTE, "the first weights fit at least as well, and are kept");
@@ -229,10 +231,15 @@ static gp_status keep_given_if_better(gp_attempt *best, const trainer *t, gp_err
 }
 
 gp_status gp_train(gp_trained *trained, gp_arena *arena, const gp_model *model, const gp_data *data,
-                   const gp_training *job, gp_error *error) {
+                   const gp_train_options *job, gp_error *error) {
     trainer t = {job, arena,
-                 .plan = {model, data, {0, false, job->robust, job->pool, job->log, &t.journal},
-                          job->homotopy, !isnan(job->window), job->no_homotopy, job->iterations}};
+                 .plan = {model,
+                          data,
+                          {0, false, job->robust, job->pool, job->log, &t.journal},
+                          job->homotopy,
+                          !isnan(job->window),
+                          job->no_homotopy,
+                          job->iterations}};
     if (job->homotopy.lower > job->homotopy.upper)
         return GP_FAIL(error, GP_BAD_INPUT, "the lower threshold of a move is above the upper one");
     error->message[0] = '\0';
@@ -244,7 +251,7 @@ gp_status gp_train(gp_trained *trained, gp_arena *arena, const gp_model *model, 
         const double tau = horizon_of(&t.first);
         GP_TRY(settle(&best, &t, &t.first, window_of(&t, &t.first), tau > 0 ? tau : 1, error));
         if (!isfinite(best.score))
-            return best.problem->tau > 0 ? gp_problem_explain(best.problem, error) : GP_FAILED;
+            return best.problem->tau > 0 ? gp_fit_explain(best.problem, error) : GP_FAILED;
         best.path.tau = tau;
     } else {
         GP_TRY(try_starts(&best, &t, error));

@@ -17,10 +17,13 @@ typedef struct {
     gp_checkpoint checkpoint;
     gp_pool *pool;
     const gp_log *log;
-} gp_training;
+} gp_train_options;
 
 #define GP_TRAINING_DEFAULTS                                                                       \
-    { .homotopy = {.until = 1, .lower = 0.3, .upper = 0.6}, .window = NAN, .iterations = 1000, .seed = 1 }
+    {                                                                                              \
+        .homotopy = {.until = 1, .lower = 0.3, .upper = 0.6}, .window = NAN, .iterations = 1000,   \
+        .seed = 1                                                                                  \
+    }
 
 typedef struct {
     gp_weights weights;
@@ -29,7 +32,7 @@ typedef struct {
 
 // Logs each stage and ends with a verdict.
 gp_status gp_train(gp_trained *trained, gp_arena *arena, const gp_model *model, const gp_data *data,
-                   const gp_training *training, gp_error *error);
+                   const gp_train_options *training, gp_error *error);
 
 // The matrix of the shared parameters' correlations, with their names.
 gp_status gp_write_correlation(gp_writer *writer, const gp_trained *trained, const gp_model *model,

@@ -15,28 +15,29 @@ static const double MOST_INFLATION = 1e9;
 typedef struct {
     gp_uncertainty *result;
     gp_arena *arena;
-    gp_problem *p;
-    size_t first;      // the first shared parameter's unknown
-    size_t count;      // of directions: the shared parameters, then the `per run` ones
-    double *added;     // the priors' precisions
+    gp_fit *p;
+    size_t first;  // the first shared parameter's unknown
+    size_t count;  // of directions: the shared parameters, then the `per run` ones
+    double *added; // the priors' precisions
     double *directions, *covariance, *white;
 } analyst;
 
-static bool at_bound(const gp_problem *p, size_t j) {
+static bool at_bound(const gp_fit *p, size_t j) {
     return p->now->unknowns[j] <= p->unknowns[j].low || p->now->unknowns[j] >= p->unknowns[j].high;
 }
 
 // A direction is how the estimate of a parameter answers to the gradient. All runs' copies of a
 // `per run` parameter share one, with random signs.
 static bool find_directions(const analyst *a) {
-    const gp_problem *p = a->p;
+    const gp_fit *p = a->p;
     bool factorised = false;
     for (int attempt = 0; !factorised && attempt < 4; attempt++) {
         for (size_t j = 0; j < p->unknown_count; j++) {
             const double widest = MOST_ERROR * gp_unknown_size(p, j);
-            a->added[j] = p->unknowns[j].fixed ? GP_PINNED
-                                               : gp_unknown_pull(p, j).precision + 1 / (widest * widest) +
-                                                     1e-13 * pow(100, attempt) * p->normal->diagonal[j];
+            a->added[j] = p->unknowns[j].fixed
+                              ? GP_PINNED
+                              : gp_unknown_pull(p, j).precision + 1 / (widest * widest) +
+                                    1e-13 * pow(100, attempt) * p->normal->diagonal[j];
         }
         factorised = gp_normal_factorise(p, a->added);
     }
@@ -55,14 +56,14 @@ static bool find_directions(const analyst *a) {
 
 // The fit takes its unknowns' share out of the residuals, and more of it where they are coloured.
 static double restore_fitted_share(const analyst *a, size_t i) {
-    const gp_problem *p = a->p;
+    const gp_fit *p = a->p;
     const size_t at = i * a->count + i;
     const double colour = a->covariance[at] / (a->white[at] * gp_mean_square(p) + 1e-300);
-    return 1 / sqrt(fmax(1 - gp_problem_freedom(p) * fmax(colour, 1) / p->measurements, 0.25));
+    return 1 / sqrt(fmax(1 - gp_fit_freedom(p) * fmax(colour, 1) / p->measurements, 0.25));
 }
 
 static gp_status find_covariance(const analyst *a, gp_error *error) {
-    const gp_problem *p = a->p;
+    const gp_fit *p = a->p;
     double *factors = GP_NEW(a->arena, double, a->count);
     GP_TRY(gp_arena_check(a->arena, error));
     GP_TRY(gp_influence_measure(a->covariance, a->white, p, a->directions, a->count, error));
@@ -83,11 +84,11 @@ static gp_status find_covariance(const analyst *a, gp_error *error) {
 }
 
 // The error beyond which an unknown counts as undetermined.
-static double tolerable_error(const gp_problem *p, size_t j) {
+static double tolerable_error(const gp_fit *p, size_t j) {
     return fmin(gp_unknown_size(p, j), sqrt(MOST_INFLATION / p->normal->diagonal[j]));
 }
 
-static bool has_effect(const gp_problem *p, size_t j) {
+static bool has_effect(const gp_fit *p, size_t j) {
     const double size = gp_unknown_size(p, j);
     return p->normal->diagonal[j] * size * size > 1e-12;
 }
@@ -97,17 +98,18 @@ static const char *param_name(const analyst *a, size_t i) {
 }
 
 static void describe(const analyst *a, size_t j, size_t param, double variance) {
-    const gp_problem *p = a->p;
+    const gp_fit *p = a->p;
     const gp_unknown *unknown = &p->unknowns[j];
     const double value = p->now->unknowns[j];
     const bool known = has_effect(p, j) || unknown->prior > 0;
     a->result->sd[j] = !known ? NAN : sqrt(variance) * (unknown->logarithm ? exp(value) : 1);
-    a->result->notes[j] =
-        !p->layout->smooth[param] && p->layout->felt[param] ? "no gradient: it appears only in a condition"
-        : at_bound(p, j)   ? value <= unknown->low ? "at lower bound" : "at upper bound"
-        : !has_effect(p, j) ? "no effect"
-        : sqrt(variance) > tolerable_error(p, j) ? "undetermined"
-                                                 : NULL;
+    a->result->notes[j] = !p->layout->smooth[param] && p->layout->felt[param]
+                              ? "no gradient: it appears only in a condition"
+                          : at_bound(p, j)
+                              ? value <= unknown->low ? "at lower bound" : "at upper bound"
+                          : !has_effect(p, j)                      ? "no effect"
+                          : sqrt(variance) > tolerable_error(p, j) ? "undetermined"
+                                                                   : NULL;
 }
 
 // Names the parameters that take part in a direction, with their shares of it.
@@ -134,14 +136,14 @@ static void name_combination(const analyst *a, const double *direction) {
 
 static gp_status find_combinations(const analyst *a, gp_error *error) {
     const size_t n = a->result->count;
-    double *scaled = GP_NEW(a->arena, double, n * n), *values = GP_NEW(a->arena, double, n);
+    double *scaled = GP_NEW(a->arena, double, n *n), *values = GP_NEW(a->arena, double, n);
     GP_TRY(gp_arena_check(a->arena, error));
     for (size_t i = 0; i < n; i++)
         for (size_t k = 0; k < n; k++) {
             const size_t first = a->first + i, second = a->first + k;
             const double covariance = a->covariance[i * a->count + k];
-            a->result->correlation[i * n + k] =
-                covariance / sqrt(a->covariance[i * a->count + i] * a->covariance[k * a->count + k]);
+            a->result->correlation[i * n + k] = covariance / sqrt(a->covariance[i * a->count + i] *
+                                                                  a->covariance[k * a->count + k]);
             if (has_effect(a->p, first) && has_effect(a->p, second) && isfinite(covariance))
                 scaled[i * n + k] =
                     covariance / (tolerable_error(a->p, first) * tolerable_error(a->p, second));
@@ -152,17 +154,22 @@ static gp_status find_combinations(const analyst *a, gp_error *error) {
     return gp_arena_check(a->arena, error);
 }
 
-gp_status gp_uncertainty_find(gp_uncertainty *result, gp_arena *arena, gp_problem *p,
-                              gp_error *error) {
-    const gp_layout *layout = p->layout;
+gp_status gp_uncertainty_find(gp_uncertainty *result, gp_arena *arena, gp_fit *p, gp_error *error) {
+    const gp_column_layout *layout = p->layout;
     const size_t n = p->model->param_count - layout->per_run, count = p->model->param_count;
     const size_t first = layout->shared - n, unknowns = gp_start_unknowns(p, 0);
-    *result = (gp_uncertainty){n, layout->weights + first, GP_NEW(arena, double, n * n),
+    *result = (gp_uncertainty){n, layout->weights + first, GP_NEW(arena, double, n *n),
                                GP_NEW(arena, double, unknowns),
                                .notes = GP_NEW(arena, const char *, unknowns)};
-    const analyst a = {result, arena, p, first, count, GP_NEW(arena, double, p->unknown_count),
+    const analyst a = {result,
+                       arena,
+                       p,
+                       first,
+                       count,
+                       GP_NEW(arena, double, p->unknown_count),
                        GP_NEW(arena, double, count * p->unknown_count),
-                       GP_NEW(arena, double, count * count), GP_NEW(arena, double, count * count)};
+                       GP_NEW(arena, double, count *count),
+                       GP_NEW(arena, double, count *count)};
     GP_TRY(gp_arena_check(arena, error));
     for (size_t j = 0; j < unknowns; j++)
         result->sd[j] = NAN;

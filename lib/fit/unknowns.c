@@ -23,7 +23,7 @@ static void describe_param(gp_unknown *unknown, double *scale, const gp_param *p
     unknown->floating = !isfinite(*scale);
 }
 
-static void describe_weight(gp_problem *p, size_t j, size_t weight) {
+static void describe_weight(gp_fit *p, size_t j, size_t weight) {
     const gp_model *model = p->model;
     if (weight < model->param_count)
         describe_param(&p->unknowns[j], &p->scales[j], &model->params[weight]);
@@ -41,7 +41,7 @@ static size_t sensor_of(const gp_model *model, size_t state) {
 }
 
 // The state's first value in the window, from its column or its sensor.
-static double guess_start(const gp_problem *p, const gp_window *window, size_t state) {
+static double guess_start(const gp_fit *p, const gp_fit_window *window, size_t state) {
     const gp_data_run *run = &p->data->runs[window->run];
     const size_t o = sensor_of(p->model, state);
     if (window->row == 0 && run->exact[state])
@@ -56,10 +56,10 @@ static double guess_start(const gp_problem *p, const gp_window *window, size_t s
     return run->start[state];
 }
 
-static void describe_start(gp_problem *p, size_t w, size_t live) {
+static void describe_start(gp_fit *p, size_t w, size_t live) {
     const size_t i = p->layout->states[live], j = gp_start_unknowns(p, w) + live;
     const gp_range range = p->model->states[i].range;
-    const gp_window *window = &p->windows[w];
+    const gp_fit_window *window = &p->windows[w];
     gp_unknown *unknown = &p->unknowns[j];
     unknown->guess = p->start_guesses[w * p->model->state_count + i];
     unknown->fixed = window->row == 0 && p->data->runs[window->run].exact[i];
@@ -68,8 +68,8 @@ static void describe_start(gp_problem *p, size_t w, size_t live) {
     unknown->prior = unknown->floating ? 0 : 1 / (p->scales[j] * p->scales[j]);
 }
 
-void gp_unknowns_describe(gp_problem *p, const gp_weights *weights) {
-    const gp_layout *layout = p->layout;
+void gp_unknowns_describe(gp_fit *p, const gp_weights *weights) {
+    const gp_column_layout *layout = p->layout;
     const size_t n = p->model->state_count;
     for (size_t j = 0; j < p->unknown_count; j++) {
         p->unknowns[j] = (gp_unknown){-INFINITY, INFINITY, .net = SIZE_MAX};
@@ -95,8 +95,8 @@ void gp_unknowns_describe(gp_problem *p, const gp_weights *weights) {
     }
 }
 
-void gp_unknowns_encode(double *unknowns, const gp_problem *p, const gp_weights *weights) {
-    const gp_layout *layout = p->layout;
+void gp_unknowns_encode(double *unknowns, const gp_fit *p, const gp_weights *weights) {
+    const gp_column_layout *layout = p->layout;
     const gp_model *model = p->model;
     for (size_t j = 0; j < layout->shared; j++) {
         const size_t i = layout->weights[j];
@@ -113,19 +113,19 @@ void gp_unknowns_encode(double *unknowns, const gp_problem *p, const gp_weights 
     }
 }
 
-static double decode(const gp_problem *p, const gp_point *point, size_t j) {
+static double decode(const gp_fit *p, const gp_fit_point *point, size_t j) {
     return p->unknowns[j].logarithm ? exp(point->unknowns[j]) : point->unknowns[j];
 }
 
-static void decode_start(double *states, const gp_problem *p, const gp_point *point, size_t w) {
+static void decode_start(double *states, const gp_fit *p, const gp_fit_point *point, size_t w) {
     const size_t n = p->model->state_count;
     memcpy(states, p->start_guesses + w * n, n * sizeof *states);
     for (size_t live = 0; live < p->layout->live; live++)
         states[p->layout->states[live]] = point->unknowns[gp_start_unknowns(p, w) + live];
 }
 
-void gp_unknowns_decode(gp_point *point, const gp_problem *p) {
-    const gp_layout *layout = p->layout;
+void gp_unknowns_decode(gp_fit_point *point, const gp_fit *p) {
+    const gp_column_layout *layout = p->layout;
     const size_t params = p->model->param_count;
     for (size_t j = 0; j < layout->shared; j++)
         point->weights.values[layout->weights[j]] = decode(p, point, j);
@@ -139,11 +139,11 @@ void gp_unknowns_decode(gp_point *point, const gp_problem *p) {
         decode_start(point->tracks[p->windows[w].first_piece].states, p, point, w);
 }
 
-void gp_problem_get_start(double *states, const gp_problem *problem, size_t window) {
+void gp_fit_get_start(double *states, const gp_fit *problem, size_t window) {
     decode_start(states, problem, problem->now, window);
 }
 
-void gp_problem_set_start(gp_problem *problem, size_t window, const double *states) {
+void gp_fit_set_start(gp_fit *problem, size_t window, const double *states) {
     for (size_t live = 0; live < problem->layout->live; live++) {
         const size_t j = gp_start_unknowns(problem, window) + live;
         if (!problem->unknowns[j].fixed)
@@ -151,7 +151,7 @@ void gp_problem_set_start(gp_problem *problem, size_t window, const double *stat
     }
 }
 
-gp_pull gp_unknown_pull(const gp_problem *problem, size_t j) {
+gp_pull gp_unknown_pull(const gp_fit *problem, size_t j) {
     const gp_unknown *unknown = &problem->unknowns[j];
     const double unit = 1 / (problem->scales[j] * problem->scales[j]);
     const double pull = (1 - problem->tau) * unit;
@@ -160,11 +160,12 @@ gp_pull gp_unknown_pull(const gp_problem *problem, size_t j) {
                          : j >= gp_start_unknowns(problem, 0) ? unknown->prior + 1e-6 * unit
                                                               : unknown->prior;
     const double precision = pull + prior;
-    return (gp_pull){precision > 0 ? (pull * unknown->anchor + prior * unknown->guess) / precision : 0,
+    return (gp_pull){precision > 0 ? (pull * unknown->anchor + prior * unknown->guess) / precision
+                                   : 0,
                      precision};
 }
 
-double gp_unknown_size(const gp_problem *problem, size_t j) {
+double gp_unknown_size(const gp_fit *problem, size_t j) {
     const gp_unknown *unknown = &problem->unknowns[j];
     const bool plain_param =
         unknown->net == SIZE_MAX && !unknown->logarithm && j < gp_start_unknowns(problem, 0);

@@ -13,7 +13,7 @@ static void say_why(const gp_attempt *attempt) {
                        "promise one)",
         [GP_NO_SIMULATION] = "diverged",
     };
-    const gp_problem *p = attempt->problem;
+    const gp_fit *p = attempt->problem;
     const gp_log *log = p->options.log;
     if (attempt->path.end == GP_PATH_FOLDED)
         gp_say(log, GP_LOG_NOTE, "stopped at a fold in the path, at tau %.4g: mean square %.4g",
@@ -25,9 +25,10 @@ static void say_why(const gp_attempt *attempt) {
         gp_say(log, GP_LOG_NOTE, "%s: mean square %.4g after %zu iterations on the whole horizon",
                reasons[attempt->descent.stop], gp_mean_square(p), attempt->descent.iterations);
     if (p->options.window > 0)
-        gp_say(log, GP_LOG_NOTE,
-               "fitted on %zu windows of %.3g, each from its own start: a longer free run may drift",
-               p->window_count, p->options.window);
+        gp_say(
+            log, GP_LOG_NOTE,
+            "fitted on %zu windows of %.3g, each from its own start: a longer free run may drift",
+            p->window_count, p->options.window);
     for (size_t k = 0; k < p->piece_count; k++)
         if (p->now->tracks[k].stiff) {
             gp_say(log, GP_LOG_NOTE, "the model is stiff, and was integrated implicitly");
@@ -36,13 +37,13 @@ static void say_why(const gp_attempt *attempt) {
 }
 
 // The largest of Gaussian residuals is near sqrt(2 ln n) of their deviation.
-static gp_status say_wild_rows(const gp_problem *p, size_t o, const gp_noise *noise,
-                               gp_error *error) {
+static gp_status say_wild_rows(const gp_fit *p, size_t o, const gp_noise *noise, gp_error *error) {
     GP_SCRATCH(scratch);
     double *residuals = GP_NEW(&scratch, double, p->data->rows);
     GP_TRY(gp_arena_check(&scratch, error));
     gp_residuals(residuals, p, o);
-    const double deviation = fmax(fmax(noise->typical, p->model->outputs[o].noise), 1e-6 * p->sensors[o].spread);
+    const double deviation =
+        fmax(fmax(noise->typical, p->model->outputs[o].noise), 1e-6 * p->sensors[o].spread);
     const double limit = deviation * (sqrt(2 * log((double)noise->count + 1)) + 1.5);
     size_t wild = 0;
     for (const gp_data_run *run = p->data->runs; run != p->data->runs + p->data->run_count; run++) {
@@ -55,7 +56,8 @@ static gp_status say_wild_rows(const gp_problem *p, size_t o, const gp_noise *no
             if (!(fabs(r[row]) > limit) || fabs(r[row] - before) < 0.7 * limit ||
                 fabs(r[row] - after) < 0.7 * limit || ++wild > MOST_LISTED)
                 continue;
-            gp_say(p->options.log, GP_LOG_NOTE, "  %s:%zu: %s looks wild (run %s, t = %.12g): %.0f deviations off",
+            gp_say(p->options.log, GP_LOG_NOTE,
+                   "  %s:%zu: %s looks wild (run %s, t = %.12g): %.0f deviations off",
                    run->source.file, run->source.lines[row], p->model->outputs[o].name,
                    run->source.label, run->source.origin + run->source.t[row],
                    fabs(r[row]) / deviation);
@@ -68,7 +70,7 @@ static gp_status say_wild_rows(const gp_problem *p, size_t o, const gp_noise *no
     return GP_OK;
 }
 
-static gp_status say_errors(const gp_problem *p, gp_error *error) {
+static gp_status say_errors(const gp_fit *p, gp_error *error) {
     for (size_t o = 0; o < p->model->output_count; o++) {
         const gp_output *output = &p->model->outputs[o];
         gp_noise noise;
@@ -89,7 +91,7 @@ static gp_status say_errors(const gp_problem *p, gp_error *error) {
 }
 
 gp_status gp_give_verdict(const gp_trained *trained, const gp_attempt *attempt, gp_error *error) {
-    const gp_problem *p = attempt->problem;
+    const gp_fit *p = attempt->problem;
     const gp_log *log = p->options.log;
     const gp_weights *weights = &trained->weights;
     say_why(attempt);

@@ -89,7 +89,7 @@ static bool pass_steps(descent *d) {
 void GP_KERNEL(gp_adjoint_group)(gp_lanes *lanes, const gp_track *tracks,
                                  const gp_gradient *gradients, size_t count) {
     const gp_model *model = lanes->system->model;
-    const gp_layout *layout = &lanes->system->layout;
+    const gp_column_layout *layout = &lanes->system->layout;
     descent d = {lanes, tracks, gradients, .count = count};
     for (size_t lane = 0; lane < count; lane++) {
         gp_lanes_load_params(lanes, lane, &tracks[lane]);

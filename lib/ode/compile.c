@@ -78,7 +78,7 @@ static void choose_live_states(builder *b, const gp_system_options *options) {
 
 static void lay_out_columns(builder *b) {
     const gp_model *model = b->system->model;
-    gp_layout *layout = &b->system->layout;
+    gp_column_layout *layout = &b->system->layout;
     size_t *weights = GP_NEW(&b->system->arena, size_t, model->weight_count);
     if (failed(b))
         return;
@@ -201,7 +201,7 @@ static gp_ref *find_switches(gp_ref *rates, builder *b) {
 }
 
 static void note_smooth_params(builder *b, const gp_slopes *slopes, bool *smooth) {
-    const gp_layout *layout = &b->system->layout;
+    const gp_column_layout *layout = &b->system->layout;
     const size_t first_leaf = layout->shared + layout->per_run - b->system->leaf_count;
     for (size_t e = slopes->state_entry_count; e < slopes->entry_count; e++) {
         const size_t leaf = slopes->entries[e].column - layout->live;
@@ -214,7 +214,7 @@ static void compile_derivatives(builder *b, const gp_system_options *options, co
                                 const gp_ref *delays, const gp_ref *surfaces) {
     gp_system *system = b->system;
     const gp_model *model = system->model;
-    gp_layout *layout = &system->layout;
+    gp_column_layout *layout = &system->layout;
     const bool by_weights = options->derivatives == GP_BY_WEIGHTS;
     choose_live_states(b, options);
     if (by_weights)

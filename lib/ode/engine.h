@@ -40,7 +40,7 @@ struct gp_system {
     gp_pool *pool;
     gp_derivatives derivatives;
     size_t channel_count, observed_count, leaf_count;
-    gp_layout layout;
+    gp_column_layout layout;
     gp_tape tape;
     // The states' derivatives, then a number that changes whenever a condition does.
     gp_routine rates;

@@ -13,9 +13,9 @@ typedef struct {
     const size_t *states;  // for each live state, its number
     const bool *felt;      // by parameter: it reaches something observed
     const bool *smooth;    // and it appears outside conditions
-} gp_layout;
+} gp_column_layout;
 
-const gp_layout *gp_system_layout(const gp_system *system);
+const gp_column_layout *gp_system_layout(const gp_system *system);
 
 // Receives observed x gp_padded(count) derivatives.
 typedef void gp_row_taker(void *context, size_t row, const double *jacobian);

@@ -246,8 +246,8 @@ static void add_row_term(const sweep *s, size_t column, double partial, size_t l
             gradients += GP_LANES * call_width(s->system, calls[k]);
         const gp_site *call = calls[column - calls_from];
         const size_t width = call_width(s->system, call);
-        GP_KERNEL(gp_add_row)(m->wide_row + m->net_columns[call->index], partial, gradients + lane * width,
-                     width);
+        GP_KERNEL(gp_add_row)
+        (m->wide_row + m->net_columns[call->index], partial, gradients + lane * width, width);
     }
 }
 

@@ -51,7 +51,7 @@ void gp_system_bind(gp_system *system, const gp_weights *weights) {
     system->weights = weights;
 }
 
-const gp_layout *gp_system_layout(const gp_system *system) {
+const gp_column_layout *gp_system_layout(const gp_system *system) {
     return &system->layout;
 }
 
