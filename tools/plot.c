@@ -77,7 +77,8 @@ static gp_status run(tool_context *context, gp_error *error) {
     };
     gp_figure figure = {.arena = context->arena,
                         .log = context->log,
-                        .coarse = gp_format_is_text(canvas.format),
+                        .detail =
+                            gp_format_is_text(canvas.format) ? GP_DETAIL_COARSE : GP_DETAIL_FULL,
                         .title = wish.title};
     GP_TRY(gp_survey_chart(&figure, &survey, error));
     gp_picture picture;

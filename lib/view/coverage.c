@@ -50,7 +50,7 @@ static gp_panel spread_panel(gp_figure *figure, const coordinate *axis) {
 static gp_panel pair_panel(gp_figure *figure, const gp_subject *subject, const coordinate *x,
                            const coordinate *y, size_t most_dots) {
     gp_panel panel = {.x_label = x->name, .y_label = y->name, .x = x->shown, .y = y->shown};
-    if (figure->coarse || x->samples.count <= most_dots)
+    if (gp_is_coarse(figure) || x->samples.count <= most_dots)
         gp_panel_add(&panel, gp_scatter(figure->arena, &panel, x->samples, y->samples, 150));
     else
         panel.map = gp_density(figure->arena, &panel, x->samples, y->samples, BINS);
@@ -99,7 +99,7 @@ gp_status gp_chart_coverage(gp_figure *figure, const gp_subject *subject, gp_err
     const char *const *names = NULL;
     size_t count = 0;
     GP_TRY(gp_subject_names(&names, &count, figure, subject, 0,
-                            figure->coarse ? MOST_COARSE_COLUMNS : MOST_COLUMNS, error));
+                            gp_is_coarse(figure) ? MOST_COARSE_COLUMNS : MOST_COLUMNS, error));
     if (count > 2 * MOST_COLUMNS)
         return GP_FAIL(error, GP_BAD_INPUT, "%zu columns are too many to draw in pairs; at most %d",
                        count, 2 * MOST_COLUMNS);
@@ -112,7 +112,8 @@ gp_status gp_chart_coverage(gp_figure *figure, const gp_subject *subject, gp_err
         set_limits(&axes[i],
                    scaled ? (gp_range){0, 1} : gp_declared_range(subject->model, names[i]));
 
-    const size_t most_dots = count > 6 ? MOST_DOTS / 4 : count > 3 ? MOST_DOTS : 4 * MOST_DOTS;
+    const bool small = count > 6 || figure->detail == GP_DETAIL_SMALL;
+    const size_t most_dots = small ? MOST_DOTS / 4 : count > 3 ? MOST_DOTS : 4 * MOST_DOTS;
     for (size_t row = 0; row < count; row++)
         for (size_t column = 0; column < count; column++) {
             gp_panel panel = {0};

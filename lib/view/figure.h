@@ -57,17 +57,33 @@ static inline bool gp_panel_is_drawn(const gp_panel *panel) {
     return panel->map.values || panel->series_count > 0;
 }
 
+// How much a figure's panels can show.
+typedef enum {
+    GP_DETAIL_FULL,
+    GP_DETAIL_SMALL,  // a page holds many of them
+    GP_DETAIL_COARSE, // drawn in characters
+} gp_detail;
+
 // If memory runs out while a figure is built, its arena says so and drawing it fails.
 typedef struct {
     gp_arena *arena;
     const gp_log *log;
-    bool coarse; // it will be drawn in characters
+    gp_detail detail;
     const char *title;
     gp_panel *panels; // row by row
     size_t count, columns;
     size_t panel_width, panel_height; // in pixels, as would suit them
     bool matrix;                      // the panels share the axes at the left and bottom
 } gp_figure;
+
+static inline bool gp_is_coarse(const gp_figure *figure) {
+    return figure->detail == GP_DETAIL_COARSE;
+}
+
+// The `index`th of `count` even steps from one end of a range to the other.
+static inline double gp_range_step(gp_range range, size_t index, size_t count) {
+    return range.low + (range.high - range.low) * (double)index / (double)(count - 1);
+}
 
 void gp_series_add(gp_series *series, gp_arena *arena, double x, double y);
 

@@ -164,7 +164,7 @@ static gp_panel map_panel(gp_figure *figure, const gp_subject *subject, const gr
                                                        nearest_row(record, y, j, map.rows),
                                                    column);
     panel.map = map;
-    if (figure->coarse && panel.title) {
+    if (gp_is_coarse(figure) && panel.title) {
         const gp_range all = gp_samples_extent((gp_samples){map.values, map.columns * map.rows, 1});
         panel.title =
             gp_format(figure->arena, "%s: 0 is %.3g, 9 is %.3g", panel.title, all.low, all.high);
@@ -175,7 +175,7 @@ static gp_panel map_panel(gp_figure *figure, const gp_subject *subject, const gr
         const gp_samples ys = gp_column_samples(&subject->layers[i].record, panel.y_label);
         if (xs.count == 0 || ys.count == 0)
             continue;
-        gp_series dots = gp_scatter(figure->arena, &panel, xs, ys, figure->coarse ? 12 : 28);
+        gp_series dots = gp_scatter(figure->arena, &panel, xs, ys, gp_is_coarse(figure) ? 12 : 28);
         dots.ink = i == 1 ? GP_INK_DARK : GP_INK_LIMIT;
         dots.label = figure->count == 0 ? subject->layers[i].label : NULL;
         gp_panel_add(&panel, dots);
@@ -214,8 +214,8 @@ gp_status gp_chart_function(gp_figure *figure, const gp_subject *subject, gp_err
                                    : map_panel(figure, subject, &over, names[i]);
         gp_figure_add(figure, &panel);
     }
-    figure->columns = figure->coarse || figure->count == 1 ? 1 : figure->count > 4 ? 3 : 2;
+    figure->columns = gp_is_coarse(figure) || figure->count == 1 ? 1 : figure->count > 4 ? 3 : 2;
     figure->panel_width = figure->count == 1 ? 760 : 520;
-    figure->panel_height = figure->count == 1 && !figure->coarse ? 500 : 360;
+    figure->panel_height = figure->count == 1 && !gp_is_coarse(figure) ? 500 : 360;
     return gp_arena_check(figure->arena, error);
 }

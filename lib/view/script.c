@@ -208,10 +208,6 @@ static void put_points(const script *s, const gp_series *series) {
     fputs("e\n", s->out);
 }
 
-static double spread(gp_range range, size_t index, size_t count) {
-    return range.low + (range.high - range.low) * (double)index / (double)(count - 1);
-}
-
 // In characters, a map shows each value as a digit: 0 for the least and 9 for the greatest.
 static void put_map(const script *s, const gp_map *map) {
     const gp_range range =
@@ -221,8 +217,8 @@ static void put_map(const script *s, const gp_map *map) {
             double value = map->values[row * map->columns + column];
             if (s->text && isfinite(value))
                 value = fmin(9, floor(10 * (value - range.low) / (range.high - range.low)));
-            fprintf(s->out, "%.15g %.15g %.12g\n", spread(map->x, column, map->columns),
-                    spread(map->y, row, map->rows), value);
+            fprintf(s->out, "%.15g %.15g %.12g\n", gp_range_step(map->x, column, map->columns),
+                    gp_range_step(map->y, row, map->rows), value);
         }
     fputs("e\n", s->out);
 }

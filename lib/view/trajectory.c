@@ -6,9 +6,11 @@
 enum {
     MOST_COLUMNS = 40,
     MOST_FENCES = 40,      // more lines between runs would hide the signal
-    MOST_RUNS_APART = 300, // more runs are too narrow to be seen apart
-    MOST_DOTS = 1200,
+    MOST_RUNS_APART = 200, // more runs are too narrow to be seen apart
 };
+
+// By gp_detail.
+static const size_t bin_counts[] = {1000, 300, 200}, dot_counts[] = {1200, 250, 50};
 
 // Later times are dates, and would not fit under the axis.
 static const double LATEST_PLAIN_TIME = 1e8;
@@ -136,7 +138,7 @@ static gp_panel timed_panel(const timeline *line, const char *title) {
     for (size_t i = 1; i < line->run_count && fences.count <= MOST_FENCES; i++)
         if (line->starts[i] > line->window.low && line->starts[i] < line->window.high)
             gp_series_add(&fences, line->figure->arena, line->starts[i], 1);
-    if (fences.count <= (line->figure->coarse ? MOST_FENCES / 4 : MOST_FENCES))
+    if (fences.count <= (gp_is_coarse(line->figure) ? MOST_FENCES / 4 : MOST_FENCES))
         gp_panel_add(&panel, fences);
     return panel;
 }
@@ -169,7 +171,7 @@ static bool residual_panel(gp_panel *panel, const timeline *line, const char *na
             continue;
         differs |= trace.squares > 0;
         trace.series.ink = GP_INK_MODEL + i - 1;
-        if (trace.gaps && trace.seen <= MOST_DOTS)
+        if (trace.gaps && trace.seen <= dot_counts[line->figure->detail])
             trace.series.stroke = GP_STROKE_DOTS;
         gp_panel_add(panel, trace.series);
         panel->title = gp_format(arena, "%s%s %.3g", panel->title, comma,
@@ -205,7 +207,7 @@ static gp_panel signal_panel(const timeline *line, const char *name, bool keyed)
         series->label = compared && keyed ? subject->layers[i].label : NULL;
         series->ink = !compared ? GP_INK_MODEL : i == 0 ? GP_INK_DATA : GP_INK_MODEL + i - 1;
         series->stroke = held ? GP_STROKE_STEPS : GP_STROKE_LINE;
-        const size_t most_dots = line->figure->coarse ? line->bins / 4 : MOST_DOTS;
+        const size_t most_dots = dot_counts[line->figure->detail];
         if (i == 0 && trace.seen <= most_dots && (trace.gaps || (compared && !held))) {
             dots = *series;
             dots.stroke = GP_STROKE_DOTS;
@@ -224,7 +226,7 @@ gp_status gp_chart_trajectory(gp_figure *figure, const gp_subject *subject, gp_e
     const char *const *names = NULL;
     size_t count = 0;
     GP_TRY(gp_subject_names(&names, &count, figure, subject, 0, MOST_COLUMNS, error));
-    timeline line = {.figure = figure, .subject = subject, .bins = figure->coarse ? 200 : 1000};
+    timeline line = {.figure = figure, .subject = subject, .bins = bin_counts[figure->detail]};
     GP_TRY(lay_out(&line, error));
     bool *drawn = GP_NEW(figure->arena, bool, count);
     GP_TRY(gp_arena_check(figure->arena, error));
@@ -246,7 +248,7 @@ gp_status gp_chart_trajectory(gp_figure *figure, const gp_subject *subject, gp_e
         const gp_panel signal = signal_panel(&line, names[i], figure->count == 0);
         gp_figure_add(figure, &signal);
     }
-    figure->columns = (pairs > 0 || count > 6) && !figure->coarse ? 2 : 1;
+    figure->columns = (pairs > 0 || count > 6) && !gp_is_coarse(figure) ? 2 : 1;
     figure->panel_width = figure->columns == 2 ? 620 : 1100;
     figure->panel_height = figure->count > figure->columns ? 220 : 340;
     return gp_arena_check(figure->arena, error);

@@ -1,0 +1,92 @@
+#include "view/report.h"
+#include "common/tool.h"
+#include "stream/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct {
+    gp_texts tests;
+    size_t runs;
+    const char *title;
+} wish = {.runs = 8};
+
+static const gp_option options[] = {
+    {"test", "FILE", "a held-out record, scored apart; may be repeated", .texts = &wish.tests},
+    {"pictures", "N", "draw the worst N runs of each set one by one", .count = &wish.runs,
+     .unlimited = "all"},
+    {"title", "TEXT", "the page's heading", .text = &wish.title, .otherwise = "the model's name"},
+};
+
+static const char *set_name(gp_arena *arena, const gp_source *source) {
+    if (source->path_count == 0 || strcmp(source->paths[0], "-") == 0)
+        return "standard input";
+    const char *first = basename(source->paths[0]);
+    return source->path_count == 1
+               ? first
+               : gp_format(arena, "%s and %zu more", first, source->path_count - 1);
+}
+
+static gp_status assess_sets(gp_report *report, tool_context *context, gp_error *error) {
+    gp_assessment *sets = GP_NEW(context->arena, gp_assessment, wish.tests.count + 1);
+    GP_TRY(gp_arena_check(context->arena, error));
+    report->sets = sets;
+    const size_t training = context->source.path_count > 0 || wish.tests.count == 0;
+    for (size_t i = 0; i < training + wish.tests.count; i++) {
+        gp_source source = context->source;
+        source.spare_renames = training + wish.tests.count > 1;
+        sets[i].held_out = i >= training;
+        if (sets[i].held_out) {
+            source.paths = &wish.tests.items[i - training];
+            source.path_count = 1;
+        }
+        sets[i].name = set_name(context->arena, &source);
+        GP_TRY(gp_assess(&sets[i], context->arena, report->model, report->weights, &source, error));
+        report->set_count++;
+    }
+    return GP_OK;
+}
+
+static gp_status save(const gp_report *report, const char *path, gp_error *error) {
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *page = open_memstream(&bytes, &size);
+    if (!page)
+        return GP_FAIL(error, GP_FAILED, "out of memory");
+    gp_status status = gp_report_write(page, report, error);
+    const bool spoiled = ferror(page);
+    if ((fclose(page) != 0 || spoiled) && status == GP_OK)
+        status = GP_FAIL(error, GP_FAILED, "out of memory");
+    if (status == GP_OK)
+        status = gp_output_save(path, bytes, size, error);
+    free(bytes);
+    return status;
+}
+
+static gp_status run(tool_context *context, gp_error *error) {
+    const gp_model *model = &context->model;
+    gp_weights weights;
+    GP_TRY(gp_weights_load(&weights, context->arena, model, context->weights_path, error));
+    gp_report report = {
+        .title = wish.title ? wish.title : basename(model->path),
+        .model = model,
+        .weights = &weights,
+        .pictured_runs = wish.runs,
+        .command = context->command.items,
+        .command_words = context->command.count,
+        .records = context->source.paths,
+        .record_count = context->source.path_count,
+    };
+    GP_TRY(assess_sets(&report, context, error));
+    return save(&report, context->output_path, error);
+}
+
+int main(int argc, char **argv) {
+    const tool self = {"report",
+                       "MODEL -w WEIGHTS [RECORD...] [--test FILE] -o FILE.html",
+                       "Writes one self-contained page about a trained model.",
+                       TOOL_MODEL | TOOL_INPUT | TOOL_WEIGHTS | TOOL_THREADS | TOOL_OWN_OUTPUT,
+                       GP_OPTIONS(options),
+                       run};
+    return tool_main(&self, argc, argv);
+}
