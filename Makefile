@@ -231,4 +231,4 @@ deb: all
 	gzip -9n $(BUILD)/deb/usr/share/man/*/*
 	install -d $(BUILD)/deb/DEBIAN
 	printf '%s\n' "$$DEBIAN_CONTROL_TEXT" >$(BUILD)/deb/DEBIAN/control
-	dpkg-deb --root-owner-group --build $(BUILD)/deb $(BUILD)
+	dpkg-deb -Zgzip --root-owner-group --build $(BUILD)/deb $(BUILD)

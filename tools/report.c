@@ -1,4 +1,5 @@
 #include "view/report.h"
+#include "base/bytes.h"
 #include "common/tool.h"
 #include "stream/output.h"
 
@@ -48,19 +49,15 @@ static gp_status assess_sets(gp_report *report, tool_context *context, gp_error 
 }
 
 static gp_status save(const gp_report *report, const char *path, gp_error *error) {
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *page = open_memstream(&bytes, &size);
-    if (!page)
-        return GP_FAIL(error, GP_FAILED, "out of memory");
-    gp_status status = gp_report_write(page, report, error);
-    const bool spoiled = ferror(page);
-    if ((fclose(page) != 0 || spoiled) && status == GP_OK)
-        status = GP_FAIL(error, GP_FAILED, "out of memory");
-    if (status == GP_OK)
-        status = gp_output_save(path, bytes, size, error);
-    free(bytes);
-    return status;
+    GP_SCRATCH(arena);
+    gp_bytes text;
+    FILE *page = gp_bytes_open(&text, &arena);
+    GP_TRY(gp_arena_check(&arena, error));
+    const gp_status status = gp_report_write(page, report, error);
+    fclose(page);
+    GP_TRY(status);
+    GP_TRY(gp_arena_check(&arena, error));
+    return gp_output_save(path, text.bytes, text.count, error);
 }
 
 static gp_status run(tool_context *context, gp_error *error) {

@@ -2,6 +2,7 @@
 #ifndef GP_EXPORT_EXPORT_H
 #define GP_EXPORT_EXPORT_H
 
+#include "base/bytes.h"
 #include "model/weights.h"
 
 typedef enum { GP_EXPORT_SOURCE, GP_EXPORT_HEADER, GP_EXPORT_FMU } gp_export_kind;
@@ -14,11 +15,6 @@ typedef struct {
     bool single;          // compute in float; not for an FMU
     const char *compiler; // the program that builds an FMU's binary; NULL packs the source alone
 } gp_export_options;
-
-typedef struct {
-    char *bytes;
-    size_t count;
-} gp_bytes;
 
 // A model that cannot be exported faithfully is GP_BAD_INPUT, with the reason.
 gp_status gp_export(gp_bytes *result, gp_arena *arena, const gp_model *model,

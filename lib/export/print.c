@@ -11,16 +11,11 @@ enum { LINE_WIDTH = 96, INDENT = 4 };
 
 gp_status gp_unit_capture(gp_bytes *text, gp_unit *unit, void (*write)(gp_unit *unit),
                           gp_error *error) {
-    char *bytes = NULL;
-    unit->file = open_memstream(&bytes, &text->count);
+    unit->file = gp_bytes_open(text, unit->arena);
     if (unit->file) {
         write(unit);
-        unit->arena->failed |= ferror(unit->file) != 0;
         fclose(unit->file);
     }
-    unit->arena->failed |= !bytes;
-    text->bytes = bytes ? gp_copy(unit->arena, bytes, text->count + 1, 1) : NULL;
-    free(bytes);
     if (unit->misfit != 0)
         return GP_FAIL(error, GP_BAD_INPUT,
                        "%s cannot be exported: it needs the number %g, which is beyond the range "

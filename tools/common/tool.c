@@ -1,11 +1,11 @@
 #include "tool.h"
 
+#include "base/bytes.h"
 #include "base/version.h"
 #include "console.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -79,18 +79,16 @@ static gp_status gather_options(frame *self, gp_error *error) {
 
 // Written before parsing, while the destinations still hold the defaults.
 static const char *write_help(const frame *self) {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *file = open_memstream(&text, &length);
+    gp_bytes help;
+    FILE *file = gp_bytes_open(&help, self->context.arena);
     if (!file)
         return NULL;
     fprintf(file, "Usage: %s %s [OPTION...]\n%s\n\n", program_invocation_short_name,
             self->tool->usage, self->tool->summary);
     gp_options_describe(file, self->options);
     fprintf(file, "\nSee %s(1) and greypipe(7).\n", program_invocation_short_name);
-    const char *help = fclose(file) == 0 ? gp_format(self->context.arena, "%s", text) : NULL;
-    free(text);
-    return help;
+    fclose(file);
+    return help.bytes;
 }
 
 static gp_status flush_text(gp_error *error) {
@@ -171,8 +169,7 @@ static gp_status run_job(frame *self, gp_error *error) {
 static gp_status obey(frame *self, int argc, char **argv, gp_error *error) {
     GP_TRY(gather_options(self, error));
     const char *help = write_help(self);
-    if (!help)
-        return GP_FAIL(error, GP_FAILED, "out of memory");
+    GP_TRY(gp_arena_check(self->context.arena, error));
     const gp_status parsed =
         gp_options_parse(&self->operands, self->context.arena, self->options, argc, argv, error);
     if (self->help || self->version) {
