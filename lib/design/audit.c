@@ -202,8 +202,8 @@ static gp_status audit_stretch(auditor *a, gp_error *error) {
     gp_integrate(system, a->coarse, a->busy, &first_accuracy);
     gp_observe(system, a->coarse, a->busy);
     for (size_t lane = 0; lane < a->busy; lane++)
-        if (!lay_fine(a, lane))
-            return gp_arena_check(&a->arena, error);
+        if (a->coarse[lane].ending == GP_PATH_LOST || !lay_fine(a, lane))
+            return GP_FAIL(error, GP_FAILED, "out of memory");
     gp_integrate(system, a->fine, a->busy, &second_accuracy);
     gp_observe(system, a->fine, a->busy);
     for (size_t lane = a->busy; lane-- > 0;) {
