@@ -72,7 +72,7 @@ static double excess_of(const gp_limit *limit, gp_feat feat, double value) {
     case GP_HIGHEST:
         return (value - limit->range.high) / scale - SLACK;
     case GP_FASTEST:
-        return value / limit->rate - 1 - SLACK;
+        return GP_RATE_EXCESS * (value / limit->rate - 1) - SLACK;
     default:
         return fabs(value - limit->end) / scale - GP_END_TOLERANCE;
     }

@@ -28,6 +28,9 @@ typedef struct {
 // Runs end within this share of a value's scale of where they should.
 #define GP_END_TOLERANCE 1e-3
 
+// Twice the rate limit counts as this excess.
+#define GP_RATE_EXCESS 0.25
+
 // Gives the verdict its memory and its first state.
 gp_status gp_verdict_prepare(gp_verdict *verdict, gp_arena *arena, const gp_problem *problem,
                              const double *start, gp_error *error);

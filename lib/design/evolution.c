@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { BLOCK = 64, POPULATION = 16 };
+static const double SIGMA = 0.25, LAST_SIGMA = 0.01;
 
 static gp_cma_shape shape_of(size_t variables) {
     return (gp_cma_shape){variables, POPULATION, BLOCK};
@@ -39,36 +40,28 @@ static void crown(const gp_leg *leg, double cost) {
     memcpy(champion + 1, leg->x, leg->count * sizeof *leg->x);
 }
 
-typedef struct {
-    const gp_move *move;
-    size_t member;
-} drawing;
-
-static void draw_member(void *context, size_t number, size_t worker) {
-    (void)worker;
-    const drawing *draw = context;
-    const gp_window *window = draw->move->window;
-    gp_leg *leg = &window->legs[number];
+// Here `move->step` is the member's number.
+static void draw_member(const gp_move *move, size_t number) {
+    gp_leg *leg = &move->window->legs[number];
     const gp_cma search = search_of(leg);
-    const uint64_t run = (uint64_t)(leg->draft - window->sketch->drafts);
-    const uint64_t sample = (uint64_t)*search.generations * POPULATION + draw->member;
-    gp_random random = gp_random_stream(draw->move->seed, run << 32 | sample);
-    gp_cma_sample(leg->x, &search, draw->member, &random);
-    take_angles(leg, leg->x, window->sketch->problem->model);
+    gp_random random =
+        gp_move_random(move, leg, (uint64_t)*search.generations * POPULATION + move->step);
+    gp_cma_sample(leg->x, &search, move->step, &random);
+    take_angles(leg, leg->x, move->window->sketch->problem->model);
 }
 
-static void update_search(void *context, size_t number, size_t worker) {
-    (void)worker;
-    const gp_cma search = search_of(&((const gp_window *)context)->legs[number]);
+static void update_search(const gp_move *move, size_t number) {
+    const gp_cma search = search_of(&move->window->legs[number]);
     gp_cma_update(&search);
 }
 
 static gp_status breed(const gp_move *move, const gp_merit *merit, gp_error *error) {
     gp_window *window = move->window;
-    gp_pool *pool = window->sketch->problem->pool;
+    gp_move draw = *move;
     GP_TRY(gp_dense_prepare(error));
     for (size_t member = 0; member < POPULATION; member++) {
-        gp_parallel(pool, window->active, draw_member, &(drawing){move, member});
+        draw.step = member;
+        gp_move_each(&draw, draw_member);
         GP_TRY(gp_merit_evaluate(window, merit, error));
         for (size_t i = 0; i < window->active; i++) {
             const gp_leg *leg = &window->legs[i];
@@ -78,13 +71,13 @@ static gp_status breed(const gp_move *move, const gp_merit *merit, gp_error *err
                 crown(leg, cost);
         }
     }
-    gp_parallel(pool, window->active, update_search, window);
+    gp_move_each(move, update_search);
     return GP_OK;
 }
 
 static gp_status explore(const gp_move *move, gp_error *error) {
     gp_window *window = move->window;
-    const double sigma = move->caution * (0.4 * pow(1 - move->progress, 1) + 0.01);
+    const double sigma = move->caution * (SIGMA * pow(1 - move->progress, 1.5) + LAST_SIGMA);
     for (size_t i = 0; i < window->active; i++) {
         const gp_leg *leg = &window->legs[i];
         const gp_cma search = search_of(leg);
@@ -121,4 +114,5 @@ static gp_status settle(const gp_move *move, gp_error *error) {
     return GP_OK;
 }
 
-const gp_method gp_evolution = {memory, explore, settle, .settle_steps = 16, .steps = 600};
+const gp_method gp_evolution = {memory,        explore,    settle, .settle_steps = 16,
+                                .steps = 1200, .effort = 6};

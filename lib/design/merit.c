@@ -8,8 +8,10 @@ static const double ASTRAY = 0.5;
 // The integration's tolerance on the coarsest grid, and the steps allowed for a row of any grid.
 static const double LOOSE = 1e-3;
 enum { STEPS_PER_ROW = 2000 };
-// A spline is steepest between the rows of the grid, so its rate needs more room than a range.
-static const double RATE_INSET = 8;
+// The penalty's weight over a search, and the excess that a run may have before its own weight
+// grows, by a factor a step.
+static const double FIRST_FIRMNESS = 100, LAST_FIRMNESS = 3000;
+static const double FIRST_EXCESS = 0.1, LAST_EXCESS = 0.005, TEMPERING = 1.05, MOST_TEMPER = 1000;
 
 typedef struct {
     gp_leg *leg;
@@ -61,13 +63,12 @@ static void penalise_rate(const assessor *a, size_t input) {
     for (size_t row = 1; row < a->leg->trusted; row++) {
         const double reach = limit->rate * (t[row] - t[row - 1]);
         const double change = values[row * width] - values[(row - 1) * width];
-        // An excess of rate weighs as much as the change of level that would mend it.
-        const double share = fmin(reach / limit->scale, 1), excess = fabs(change) / reach - 1;
-        const double padded = excess + RATE_INSET * a->leg->draft->temper->inset;
+        const double excess = GP_RATE_EXCESS * (fabs(change) / reach - 1);
+        const double padded = excess + a->leg->draft->temper->inset;
         if (padded <= 0)
             continue;
-        note_worst(a->leg, padded / RATE_INSET - a->leg->draft->temper->inset);
-        const double slope = copysign(1, change) * charge(a, padded * share, 1) * share / reach;
+        note_worst(a->leg, excess);
+        const double slope = copysign(GP_RATE_EXCESS, change) * charge(a, padded, 1) / reach;
         a->leg->by_observed[row * width + input] += slope;
         a->leg->by_observed[(row - 1) * width + input] -= slope;
     }
@@ -147,7 +148,7 @@ static gp_status add_spread(gp_window *window, const gp_merit *merit, gp_error *
 
 gp_status gp_merit_evaluate(gp_window *window, const gp_merit *merit, gp_error *error) {
     const gp_problem *problem = window->sketch->problem;
-    const gp_accuracy accuracy = {.tolerance = ldexp(LOOSE, -3 * (int)window->place.fineness),
+    const gp_accuracy accuracy = {.tolerance = ldexp(LOOSE, -2 * (int)window->place.fineness),
                                   .steps_per_row = STEPS_PER_ROW};
     GP_TRY(gp_window_apply(window, error));
     gp_integrate(problem->system, window->tracks, window->active, &accuracy);
@@ -176,11 +177,12 @@ static double between(double first, double last, double progress) {
 
 gp_merit gp_merit_at(const gp_window *window, gp_spread *spread, double progress) {
     const double parts = ldexp(1, (int)window->place.fineness);
-    return (gp_merit){spread, between(100, 3000, progress) / parts, .end_weight = parts};
+    return (gp_merit){spread, between(FIRST_FIRMNESS, LAST_FIRMNESS, progress) / parts,
+                      .end_weight = parts};
 }
 
 void gp_leg_temper(const gp_leg *leg, double progress) {
     double *firmness = &leg->draft->temper->firmness;
-    const bool loose = leg->worst > between(0.1, 0.005, progress);
-    *firmness = fmin(fmax(*firmness * (loose ? 1.05 : 1 / 1.05), 1), 1000);
+    const bool loose = leg->worst > between(FIRST_EXCESS, LAST_EXCESS, progress);
+    *firmness = fmin(fmax(*firmness * (loose ? TEMPERING : 1 / TEMPERING), 1), MOST_TEMPER);
 }

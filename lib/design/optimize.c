@@ -13,7 +13,7 @@ typedef struct {
     gp_problem problem;
     gp_checkpoint checkpoint;
     gp_search_options search;
-    bool stuck;
+
 } job;
 
 // A plan, and what came of simulating it.
@@ -21,7 +21,6 @@ typedef struct {
     gp_verdict *verdicts;
     bool safe;
     double entropy; // -INFINITY if it has none
-    size_t points;
 } appraisal;
 
 static void job_free(job *j) {
@@ -58,10 +57,7 @@ static gp_status check_start(const job *j, const gp_manoeuvre *run, const gp_lim
 }
 
 static size_t count_points(const job *j, const gp_plan *plan) {
-    size_t count = j->search.given.count;
-    for (size_t r = 0; r < plan->run_count; r++)
-        count += (plan->runs[r].rows - 1) / j->search.every + 1;
-    return count;
+    return j->search.given.count + gp_plan_points(plan, j->search.every);
 }
 
 static gp_status choose_points(job *j, const gp_plan *plan, gp_error *error) {
@@ -176,12 +172,16 @@ static gp_status prepare(job *j, gp_plan *plan, const gp_weights *weights, gp_er
         .seed = options->seed,
         .checkpoint = &j->checkpoint,
         .log = options->log,
-        .stuck = &j->stuck,
+
     };
     GP_TRY(gp_coordinates_choose(&j->coordinates, &j->arena, j->model, options->over.items,
                                  options->over.count, error));
     const gp_problem_options wish = {&j->coordinates, options->margin, options->end, options->pool};
     GP_TRY(gp_problem_create(&j->problem, &j->arena, j->model, weights, &wish, error));
+    for (size_t i = 0; i < j->model->input_count; i++)
+        if (!gp_range_finite(j->model->inputs[i].range))
+            gp_say(options->log, GP_LOG_NOTE, "%s has no finite range, so it stays as in the plan",
+                   j->model->inputs[i].name);
     GP_TRY(pin_starts(j, plan, error));
     GP_TRY(choose_points(j, plan, error));
     if (j->checkpoint.path)
@@ -197,16 +197,16 @@ gp_status gp_optimize(gp_plan *plan, gp_arena *arena, const gp_model *model,
     GP_TRY(prepare(&j, plan, weights, error));
     appraisal before = {0}, after = {0};
     GP_TRY(appraise_first(&before, &j, plan, error));
-    gp_plan found;
-    GP_TRY(gp_plan_copy(&found, arena, plan, model, error));
-    const gp_status status =
-        gp_search_plan(&found, &after.verdicts, &j.arena, plan, &j.search, error);
+    gp_finding found = {0};
+    GP_TRY(gp_plan_copy(&found.plan, arena, plan, model, error));
+    const gp_status status = gp_search_plan(&found, &j.arena, plan, &j.search, error);
+    after.verdicts = found.verdicts;
     if (status == GP_OK)
-        GP_TRY(appraise(&after, &j, &found, error));
-    else if (!j.stuck || !before.safe)
+        GP_TRY(appraise(&after, &j, &found.plan, error));
+    else if (!found.stuck || !before.safe)
         return status;
     if (status == GP_OK && !(before.safe && before.entropy >= after.entropy)) {
-        *plan = found;
+        *plan = found.plan;
     } else {
         gp_say(options->log, GP_LOG_NOTE,
                "found no better plan within the limits: keeping this one");

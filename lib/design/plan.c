@@ -64,6 +64,13 @@ gp_status gp_plan_read(gp_plan *plan, gp_arena *arena, const gp_model *model,
     return gp_plan_take(plan, arena, &record, model, error);
 }
 
+size_t gp_plan_points(const gp_plan *plan, size_t every) {
+    size_t count = 0;
+    for (size_t r = 0; r < plan->run_count; r++)
+        count += (plan->runs[r].rows - 1) / every + 1;
+    return count;
+}
+
 gp_status gp_plan_copy(gp_plan *copy, gp_arena *arena, const gp_plan *plan, const gp_model *model,
                        gp_error *error) {
     *copy =

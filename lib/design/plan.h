@@ -33,6 +33,9 @@ gp_status gp_plan_take(gp_plan *plan, gp_arena *arena, const gp_record *record,
 // The inputs' names and then the states', with room before and after them.
 const char **gp_plan_names(gp_arena *arena, const gp_model *model, size_t before, size_t after);
 
+// The number of rows that give a point: every Nth of each run, from its first.
+size_t gp_plan_points(const gp_plan *plan, size_t every);
+
 gp_status gp_plan_copy(gp_plan *copy, gp_arena *arena, const gp_plan *plan, const gp_model *model,
                        gp_error *error);
 

@@ -19,12 +19,18 @@ typedef struct {
     uint64_t seed;
     gp_checkpoint *checkpoint;
     const gp_log *log;
-    bool *stuck; // set if the search failed because no plan kept the limits
+
 } gp_search_options;
 
-// Fills `found`, a copy of `first`, with a plan that passed its audit, and gives the verdicts.
+typedef struct {
+    gp_plan plan; // the caller makes it a copy of the first
+    gp_verdict *verdicts;
+    bool stuck; // the search failed because no plan kept the limits
+} gp_finding;
+
+// Finds a plan that passes its audit.
 // If no such plan was found, the error names the limit that stood in the way.
-gp_status gp_search_plan(gp_plan *found, gp_verdict **verdicts, gp_arena *arena,
-                         const gp_plan *first, const gp_search_options *options, gp_error *error);
+gp_status gp_search_plan(gp_finding *finding, gp_arena *arena, const gp_plan *first,
+                         const gp_search_options *options, gp_error *error);
 
 #endif

@@ -10,11 +10,6 @@ static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-size_t gp_draft_variables(const gp_draft *draft, const gp_sketch *sketch, size_t length) {
-    return sketch->free_count +
-           sketch->problem->model->input_count * (least(draft->holds.count, length) + 1);
-}
-
 // Levels that would change the course before the leg are left as the last window made them.
 static gp_span span_of(const gp_leg *leg, const gp_input *input) {
     if (!gp_range_finite(input->range))
