@@ -3,7 +3,7 @@
 source "$(dirname "$0")/frame.bash"
 
 cp "$GREYPIPE"/examples/pendulum/{*.model,*.inc} .
-excite plant.model --runs 64 --duration 20 --dt 0.02 --hold 0.25 --amplitude 0.6 | simulate plant.model --quiet |
+excite plant.model --runs 64 --duration 20 --dt 0.02 --hold 0.2 --amplitude 0.6 | simulate plant.model --quiet |
     sample plant.model --noise >record.csv.gz
 
 for jobs in 1 "$(nproc)"; do
