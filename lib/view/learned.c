@@ -79,14 +79,13 @@ static gp_status tabulate(gp_record *table, const probe *self, const size_t *axe
     return gp_arena_check(arena, error);
 }
 
-// `swing` gets how far the value moves over the picture.
-static gp_status chart(double *swing, const probe *self, const size_t *axes, size_t count,
+// `values` gets the least and greatest value in the picture.
+static gp_status chart(gp_range *values, const probe *self, const size_t *axes, size_t count,
                        gp_error *error) {
     gp_layer layers[2] = {{.label = self->net->name}, {.record = *self->data}};
     const gp_record *table = &layers[0].record;
     GP_TRY(tabulate(&layers[0].record, self, axes, count, error));
-    const gp_range values = gp_samples_extent(gp_column_samples(table, table->names[count]));
-    *swing = values.high - values.low;
+    *values = gp_samples_extent(gp_column_samples(table, table->names[count]));
     return gp_chart_function(self->figure, &(gp_subject){.layers = layers, .layer_count = 2},
                              error);
 }
@@ -101,13 +100,17 @@ static double finite_mean(gp_samples samples) {
     return sum / count;
 }
 
-// Each argument's range covers its declared one and the data.
+// Each argument goes over the data, and a little further where the network's own range does.
 static void find_ranges(probe *self, double *held, const gp_weights *weights) {
     for (size_t i = 0; i < self->net->argument_count; i++) {
         const gp_samples samples = gp_column_samples(self->data, self->net->argument_names[i]);
         const gp_range met = gp_samples_extent(samples);
         const gp_range scaled = weights->scaling[self->net->first_argument + i];
-        self->ranges[i] = (gp_range){fmin(met.low, scaled.low), fmax(met.high, scaled.high)};
+        self->ranges[i] = scaled;
+        const double reach = (met.high - met.low) / 5;
+        if (reach > 0)
+            self->ranges[i] = (gp_range){fmax(fmin(met.low, scaled.low), met.low - reach),
+                                         fmin(fmax(met.high, scaled.high), met.high + reach)};
         held[i] = met.low <= met.high ? finite_mean(samples) : (scaled.low + scaled.high) / 2;
     }
     self->held = held;
@@ -123,16 +126,22 @@ gp_status gp_chart_network(gp_figure *figure, double *held, const gp_model *mode
     gp_system_bind(self.system, weights);
     find_ranges(&self, held, weights);
 
+    gp_range values, all = {INFINITY, -INFINITY};
     size_t strongest[2] = {0, 1};
     double swings[2] = {-1, -1};
     for (size_t i = 0; i < self.net->argument_count; i++) {
-        double swing = 0;
-        GP_TRY(chart(&swing, &self, &i, 1, error));
+        GP_TRY(chart(&values, &self, &i, 1, error));
+        all = (gp_range){fmin(all.low, values.low), fmax(all.high, values.high)};
+        const double swing = values.high - values.low;
         const size_t weaker = swings[1] < swings[0];
         if (swing > swings[weaker]) {
             swings[weaker] = swing;
             strongest[weaker] = i;
         }
     }
-    return self.net->argument_count < 2 ? GP_OK : chart(swings, &self, strongest, 2, error);
+    // On one scale, a weak argument looks weak.
+    const double room = (all.high - all.low) / 20;
+    for (size_t i = 0; i < figure->count && room > 1e-12 * fabs(all.high); i++)
+        figure->panels[i].y = (gp_range){all.low - room, all.high + room};
+    return self.net->argument_count < 2 ? GP_OK : chart(&values, &self, strongest, 2, error);
 }

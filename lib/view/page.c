@@ -17,6 +17,7 @@ static const char style[] =
     "nav{display:flex;flex-wrap:wrap;gap:.2em 1.2em}\n"
     "summary{cursor:pointer;margin:.4em 0}\n"
     "pre{font-size:14px;background:#f4f6f8;padding:12px;overflow-x:auto}\n"
+    "pre.command{white-space:pre-wrap}\n"
     ".wide{overflow-x:auto;margin:.6em 0}\n"
     "table{border-collapse:collapse;font-size:15px;font-variant-numeric:tabular-nums;"
     "overflow-wrap:normal}\n"
@@ -27,10 +28,11 @@ static const char style[] =
     "td.words{text-align:left;white-space:normal;min-width:9em}\n"
     ".warning{border-left:4px solid #c8322b;background:#fdf3f2;padding:6px 12px}\n"
     ".aside{color:#59616b;font-size:15px}\n"
-    ".panels{display:grid;grid-template-columns:1fr 1fr;gap:0 12px}\n"
+    ".panels{display:grid;grid-template-columns:1fr 1fr;gap:8px 12px}\n"
     ".panels img{width:100%;height:auto}\n"
-    ".wide img{display:block;max-width:max(100%,560px);height:auto}\n"
-    "@media(max-width:700px){.panels{grid-template-columns:1fr}pre{font-size:12px}"
+    ".wide img{display:block;max-width:max(100%,var(--least));height:auto}\n"
+    "@media(max-width:700px){.panels{grid-template-columns:1fr}pre{font-size:12px;white-space:pre-"
+    "wrap}"
     "table{font-size:13px}th,td{padding-left:10px}}\n"
     "@media print{nav{display:none}h2,h3{break-after:avoid}pre{white-space:pre-wrap}}\n";
 
@@ -96,7 +98,10 @@ gp_status gp_page_figure(FILE *page, const gp_figure *figure, gp_error *error) {
                                  : (gp_canvas){GP_FORMAT_SVG_PANELS, PANEL_WIDTH, PANEL_HEIGHT};
     gp_picture picture;
     GP_TRY(gp_draw(&picture, figure, canvas, error));
-    fputs(figure->matrix ? "<div class=\"wide\">\n" : "<div class=\"panels\">\n", page);
+    if (figure->matrix)
+        fprintf(page, "<div class=\"wide\" style=\"--least:%zupx\">\n", 90 * figure->columns);
+    else
+        fputs("<div class=\"panels\">\n", page);
     static const char closing[] = "</svg>";
     const char *svg = picture.bytes;
     for (size_t i = 0; i < figure->count && (svg = strstr(svg, "<svg")); i++) {

@@ -202,19 +202,19 @@ static void put_word(FILE *page, const char *word) {
 
 static gp_status put_recipe(FILE *page, const gp_report *report, gp_error *error) {
     const gp_weights *weights = report->weights;
-    fprintf(page,
-            "<h2 id=\"reproduce\">Reproducing it</h2>\n<p>greypipe %s made this page with</p>\n",
+    fprintf(page, "<h2 id=\"reproduce\">Reproducing it</h2>\n<p>greypipe %s made this page:</p>\n",
             GP_VERSION);
-    gp_page_text(page, "<pre>", basename(report->command[0]), "");
+    gp_page_text(page, "<pre class=\"command\">", basename(report->command[0]), "");
     for (size_t i = 1; i < report->command_words; i++)
         put_word(page, report->command[i]);
     fputs("</pre>\n", page);
 
     const double seed = gp_weights_fact(weights, "seed", NAN);
     if (isfinite(seed) && report->record_count > 0) {
-        fputs("<p>To train the weights again, add any other options that training had to</p>\n"
-              "<pre>train",
-              page);
+        fputs(
+            "<p>This trains the weights again, once you add any other options that were used:</p>\n"
+            "<pre class=\"command\">train",
+            page);
         put_word(page, report->model->path);
         for (size_t i = 0; i < report->record_count; i++)
             put_word(page, report->records[i]);

@@ -86,7 +86,7 @@ void gp_chart_autocorrelation(gp_figure *figure, const gp_assessment *assessment
         for (size_t lag = 1; lag <= MOST_LAGS && lag < longest; lag++)
             gp_series_add(&sticks, figure->arena, (double)lag, sums[lag] / sums[0]);
         gp_panel panel = {
-            .title = gp_format(figure->arena, "%s residual: autocorrelation, %.2f at lag 1",
+            .title = gp_format(figure->arena, "%s residual: autocorrelation, %.2g at lag 1",
                                measured->names[output], sums[1] / sums[0]),
             .x_label = "lag, in measurements",
             .x = {0, MOST_LAGS + 1},

@@ -9,7 +9,7 @@ typedef struct {
     double x_tick, y_tick; // the least distance between numbered ticks
 } spacing;
 
-static const spacing in_pixels = {74, 20, 30, 44, 26, 72, 18, 58, 26};
+static const spacing in_pixels = {74, 20, 30, 46, 26, 72, 18, 58, 26};
 static const spacing in_characters = {10, 3, 2, 3, 1, 0, 2, 10, 2.5};
 
 typedef struct {
@@ -58,8 +58,8 @@ static void put_terminal(const script *s) {
     if (s->text)
         fputs(format == GP_FORMAT_TEXT ? "dumb nofeed mono" : "dumb nofeed ansi256", s->out);
     else
-        fputs(s->svg ? "svg font 'Helvetica,Arial,sans-serif,13' background 'white'"
-                     : "pngcairo font 'sans,9.5'",
+        fputs(s->svg ? "svg font 'sans-serif,13' background 'white'"
+                     : "pngcairo font 'sans-serif,9.5'",
               s->out);
     fprintf(s->out, " noenhanced size %zu,%zu\n", s->canvas.width, s->canvas.height);
     fputs("set tics nomirror out\nset y2range [0:5]\nset style fill solid noborder\n"
@@ -67,7 +67,7 @@ static void put_terminal(const script *s) {
           s->out);
     fputs(s->text ? "set border 3 back\nset tics scale 0\n"
                   : "set border lc '#8b929c'\nset tics scale 0.5 textcolor '#444a52'\n"
-                    "set grid back lt 1 lc '#eceef1'\n",
+                    "set xtics offset 0,0.3\nset grid back lt 1 lc '#eceef1'\n",
           s->out);
 }
 
@@ -138,7 +138,7 @@ static void put_axes(const script *s, const gp_panel *panel, frame at) {
 }
 
 static void put_labels(const script *s, const gp_panel *panel, frame at) {
-    put_setting(s, "xlabel", at.x_numbers ? panel->x_label : NULL, s->text ? "" : "offset 0,0.5");
+    put_setting(s, "xlabel", at.x_numbers ? panel->x_label : NULL, s->text ? "" : "offset 0,0.8");
     // Characters cannot be turned, so there the name of the upright axis stands over it.
     if (s->text)
         put_setting(s, "label 2", at.y_numbers ? panel->y_label : NULL,
@@ -146,7 +146,8 @@ static void put_labels(const script *s, const gp_panel *panel, frame at) {
     else
         put_setting(s, "ylabel", at.y_numbers ? panel->y_label : NULL, "offset 0.5,0");
     put_setting(s, "label 1", panel->title,
-                s->text ? "at graph 0,1 offset 0,1" : "at graph 0,1 offset 0,0.8 font ':Bold'");
+                s->text ? "at graph 0,1 offset 0,1"
+                        : "at graph 0,1 offset 0,0.8 font 'sans-serif Bold'");
 }
 
 static void put_palette(const script *s, const gp_map *map, frame at) {
@@ -193,6 +194,8 @@ static void put_style(const script *s, const gp_series *series) {
     const char *style = (s->text ? typed : drawn)[series->stroke];
     if (s->text && series->stroke == GP_STROKE_LINE && series->ink != GP_INK_MODEL)
         style = series->ink < GP_INK_MODEL ? "with lines lt 0" : "with lines lt 2";
+    if (!s->text && series->stroke == GP_STROKE_DOTS && s->figure->detail == GP_DETAIL_SMALL)
+        style = "with points pt 7 ps 0.22";
     if (!s->text && series->stroke == GP_STROKE_LINE && series->ink == GP_INK_DATA)
         style = "with lines lw 3"; // to be seen under a prediction that matches it
     fprintf(s->out, "'-' %s lc '%s' title ", style, colours[series->ink]);
@@ -333,7 +336,8 @@ void gp_script_write(FILE *out, const gp_figure *figure, gp_canvas canvas) {
         out,
         "set multiplot\nset key at screen 0.5,%g center top horizontal reverse Left samplen 2\n",
         1 - (s.text ? key_top + 1 : key_top) / (double)s.canvas.height);
-    put_setting(&s, "label 3", figure->title, "at screen 0.5,1 center offset 0,-1 font ':Bold'");
+    put_setting(&s, "label 3", figure->title,
+                "at screen 0.5,1 center offset 0,-1 font 'sans-serif Bold'");
     for (size_t i = 0; i < figure->count; i++)
         put_panel(&s, &figure->panels[i], place(&s, i));
     fputs("unset multiplot\n", out);

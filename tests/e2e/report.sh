@@ -105,8 +105,11 @@ test_a_network_is_drawn_with_its_own_values() {
     printf '#!/bin/sh\ntee -a %s/commands | %s\n' "$PWD" "$(command -v gnuplot)" >spy/gnuplot
     chmod +x spy/gnuplot
     PATH=$PWD/spy:$PATH report grey.model -w weights.csv.gz test.csv.gz --pictures 0 -o page.html
-    expect_near "$(awk '$1 == -6 && $2 < -1 { print $2; exit }' commands)" \
-        "$(evaluate grey.model -w weights.csv.gz --grid rate=-6:6:3 --with friction | cells friction -6)" 1e-9
+    local rate drawn
+    read -r rate drawn < <(awk '/x1y2 with boxes/ { inside = 1 } inside && /^e$/ { getline; print; exit }' commands)
+    expect_that "$drawn" '<' -1
+    expect_near "$drawn" "$(printf 'rate\n%s\n' "$rate" |
+        evaluate grey.model -w weights.csv.gz --with friction | cells friction)" 1e-9
 }
 
 test_users_text_stays_text() {
