@@ -4,7 +4,6 @@
 #include "fit/reach.h"
 #include "numeric/random.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static double draw_param(const gp_param *param, gp_random *random) {
@@ -28,8 +27,7 @@ static void draw_net(double *w, const gp_net *net, gp_random *random) {
     for (size_t layer = 0; layer <= net->layer_count; layer++) {
         const bool hidden = layer < net->layer_count;
         const size_t units = hidden ? net->layer_sizes[layer] : 1;
-        const double bound = (hidden ? (getenv("GPINIT") ? atof(getenv("GPINIT")) : 1.2) : 0.1) /
-                             sqrt((double)inputs + 1);
+        const double bound = (hidden ? 1.2 : 0.1) / sqrt((double)inputs + 1);
         for (size_t i = 0; i < units * (inputs + 1); i++)
             *w++ = bound * (2 * gp_random_uniform(random) - 1);
         inputs = units;

@@ -14,7 +14,7 @@ static const double FOLD_SHARE = 0.6;
 static const double MOST_GROWTH = 7;
 
 double gp_first_horizon(const gp_fit *p) {
-    enum { LEAST_ROWS = 6, MEASUREMENTS_PER_UNKNOWN = 3 };
+    enum { LEAST_ROWS = 6, MEASUREMENTS_PER_UNKNOWN = 1 };
     double unknowns = 0, measurements = 0, rows = 0;
     for (size_t j = 0; j < p->unknown_count; j++)
         unknowns += p->unknowns[j].fixed ? 0 : p->unknowns[j].net == SIZE_MAX ? 1 : 0.2;
@@ -55,8 +55,8 @@ static gp_status accept(follower *f, const gp_descent *descent, double move, gp_
     if (!GP_RESERVE(&p->arena, path->stages, path->stage_count + 1))
         return gp_arena_check(&p->arena, error);
     path->stages[path->stage_count++] = (gp_stage){p->tau, gp_mean_square(p), move};
-    gp_say(p->options.log, GP_LOG_NOTE, "tau %.4g: mean square %.4g, move %.2g, %zu iterations%s",
-           p->tau, gp_mean_square(p), move, descent->iterations,
+    gp_say(p->options.log, GP_LOG_NOTE, "tau %.4g: %s, move %.2g, %zu iterations%s", p->tau,
+           gp_fit_describe(p).text, move, descent->iterations,
            jump ? " (a fold in the path: jumped)" : "");
     path->tau = p->tau;
     path->damping = descent->damping;

@@ -1,6 +1,7 @@
 #include "fit/minimise.h"
 
 #include "fit/normal.h"
+#include "fit/secant.h"
 #include "numeric/dense.h"
 
 #include <stdlib.h>
@@ -12,12 +13,17 @@ static const double CONVERGED_GAIN = 1e-4, HARMLESS_GAIN = 1;
 // Rounding spoils J'J below this share of its diagonal.
 static const double RIDGE = 1e-13;
 static const double LEAST_DAMPING = 1e-9;
+// A step that gains this share of its promise needs no bending, and teaches nothing.
+static const double GOOD_SHARE = 0.75;
 enum { MOST_BOUND_PASSES = 4, MOST_REFUSALS = 40 };
 
+#define ENV(n, v) (getenv(n) ? atof(getenv(n)) : (v))
+static size_t sims;
 typedef struct {
     gp_fit *p;
     double *gradient, *stiffness; // with the priors
-    double *added, *step;
+    double *added, *step, *unbent;
+    gp_secant secant;
     double *pins; // where a bound holds the unknown, or NaN
     double cost, damping;
 } descender;
@@ -103,6 +109,58 @@ static double propose(const descender *d, double damping) {
     return promise;
 }
 
+// Bends the trial's step to follow a curved valley: a Gauss-Newton step from the trial, with the
+// derivatives and the factors of `now`. It is geodesic acceleration over a finite step. False if
+// the bend is so large that the step is simply too long.
+static bool bend(const descender *d) {
+    const gp_fit *p = d->p;
+    double *trial = p->trial->unknowns, step = 0, change = 0;
+    gp_normal_project(d->step, p);
+    for (size_t j = 0; j < p->unknown_count; j++) {
+        const double pull = d->gradient[j] + d->added[j] * (trial[j] - p->now->unknowns[j]);
+        d->step[j] = d->added[j] == GP_PINNED ? 0 : -d->step[j] - pull;
+    }
+    gp_normal_solve(d->step, p);
+    for (size_t j = 0; j < p->unknown_count; j++) {
+        const gp_unknown *u = &p->unknowns[j];
+        const double unit = damping_of(p, j, 1), moved = trial[j] - p->now->unknowns[j];
+        step += unit * moved * moved;
+        change += unit * d->step[j] * d->step[j];
+        if (isnan(d->pins[j]))
+            trial[j] = fmin(fmax(trial[j] + d->step[j], u->low), u->high);
+    }
+    return change < ENV("GPBEND", 0.5) * step;
+}
+
+static double simulate_trial(gp_fit *p) {
+    sims++;
+    return gp_simulate_trial(p) ? gp_cost(p, p->trial) : INFINITY;
+}
+
+// The cost of the trial, bent for as long as that brings it nearer to what was promised.
+static double try_step(const descender *d, double promise) {
+    gp_fit *p = d->p;
+    const size_t bytes = p->unknown_count * sizeof(double);
+    double cost = simulate_trial(p);
+    for (int bends = 0; bends < ENV("GPBENDS", 2) && p->normal->sketch_kept && isfinite(cost) &&
+                        d->cost - cost < ENV("GPGOOD", GOOD_SHARE) * promise;
+         bends++) {
+        memcpy(d->unbent, p->trial->unknowns, bytes);
+        const bool modest = bend(d);
+        const double bent = modest ? simulate_trial(p) : INFINITY;
+        if (bent < cost) {
+            const bool spent = cost - bent < 0.3 * (promise - d->cost + cost);
+            cost = bent;
+            if (spent)
+                break;
+            continue;
+        }
+        memcpy(p->trial->unknowns, d->unbent, bytes);
+        return modest && cost < d->cost ? simulate_trial(p) : cost;
+    }
+    return cost;
+}
+
 static double gain_unit(const gp_fit *p) {
     return fmax(gp_mean_square(p), 1e-6);
 }
@@ -124,23 +182,26 @@ static double take_step(descender *d, gp_stop *stop) {
             d->damping = LEAST_DAMPING;
             promise = propose(d, d->damping);
         }
-        const double cost = promise > 0 && gp_simulate_trial(p) ? gp_cost(p, p->trial) : INFINITY;
+        const double cost = promise > 0 ? try_step(d, promise) : INFINITY;
         const double gain = d->cost - cost;
         if (gain > 0) {
             // Nielsen's rule, with a faster fall where the linear model was nearly exact.
             const double agreement = 2 * gain / promise - 1;
-            const double fall = fabs(agreement - 1) < 0.02 ? 0.1 : 1.0 / 3;
+            const double fall = fabs(agreement - 1) < 0.02 ? 0.1 : ENV("GPFALL", 1.0 / 3);
             d->damping *= fmax(fall, 1 - agreement * agreement * agreement);
             d->damping = fmax(d->damping, LEAST_DAMPING);
             d->cost = cost;
+            if (gain < GOOD_SHARE * promise)
+                gp_secant_expect(&d->secant, p, promise - gain);
             gp_fit_point *spare = p->now;
             p->now = p->trial;
             p->trial = spare;
             if (getenv("GPDEBUG"))
-                gp_say(p->options.log, GP_LOG_NOTE,
-                       "   cost %.2f ms %.5f gain %.3g ratio %.2f lam %.3g refusals %d steps %zu",
-                       cost, gp_mean_square(p), gain, gain / promise, d->damping, refusals,
-                       p->now->paths[0].count);
+                gp_say(
+                    p->options.log, GP_LOG_NOTE,
+                    "   cost %.2f ms %.5f gain %.3g ratio %.2f lam %.3g refusals %d sims %zu m %zu",
+                    cost, gp_mean_square(p), gain, gain / promise, d->damping, refusals, sims,
+                    p->normal->merged);
             return gain;
         }
         d->damping *= rise;
@@ -179,14 +240,16 @@ static void note_sizes(gp_fit *p) {
 static gp_status descend(gp_descent *descent, gp_fit *p, const gp_effort *effort, gp_error *error) {
     GP_SCRATCH(scratch);
     const size_t n = p->unknown_count;
-    double *vectors = GP_NEW(&scratch, double, 5 * n);
+    double *vectors = GP_NEW(&scratch, double, 8 * n);
     GP_TRY(gp_arena_check(&scratch, error));
     descender d = {p,
-                   vectors,
-                   vectors + n,
-                   vectors + 2 * n,
-                   vectors + 3 * n,
-                   vectors + 4 * n,
+                   .gradient = vectors,
+                   .stiffness = vectors + n,
+                   .added = vectors + 2 * n,
+                   .step = vectors + 3 * n,
+                   .unbent = vectors + 4 * n,
+                   .pins = vectors + 5 * n,
+                   .secant = {.expected = vectors + 6 * n, .step = vectors + 7 * n},
                    .damping = effort->damping};
     while (descent->stop == GP_OUT_OF_EFFORT && descent->iterations < effort->iterations) {
         gp_normal_build(p, false);
@@ -195,6 +258,7 @@ static gp_status descend(gp_descent *descent, gp_fit *p, const gp_effort *effort
             d.cost = gp_cost(p, p->now);
         }
         add_priors(&d);
+        gp_secants_apply(&d.secant, p);
         const double gain = take_step(&d, &descent->stop);
         descent->gain += gain;
         if (gain > 0 && gain < effort->least_gain * d.cost)
@@ -214,11 +278,14 @@ static gp_status descend(gp_descent *descent, gp_fit *p, const gp_effort *effort
 gp_status gp_minimise(gp_descent *descent, gp_fit *p, const gp_effort *effort, gp_error *error) {
     *descent = (gp_descent){GP_OUT_OF_EFFORT, .damping = effort->damping};
     const size_t bytes = p->unknown_count * sizeof(double);
-    gp_checkpoint_part result[] = {{p->now->unknowns, bytes},
-                                   {p->scales, bytes},
-                                   {p->sizes, p->model->state_count * sizeof(double)},
-                                   {p->freedoms, p->model->net_count * sizeof(double)},
-                                   {descent, sizeof *descent}};
+    gp_checkpoint_part result[] = {
+        {p->now->unknowns, bytes},
+        {p->scales, bytes},
+        {p->sizes, p->model->state_count * sizeof(double)},
+        {p->freedoms, p->model->net_count * sizeof(double)},
+        {&p->normal->most_merged, sizeof(size_t)},
+        {p->normal->secants, GP_SECANTS * p->normal->stride * sizeof(double)},
+        {descent, sizeof *descent}};
     const size_t parts = sizeof result / sizeof *result;
     if (!gp_journal_replay(p->options.journal, result, parts)) {
         if (effort->simulated || gp_simulate_now(p))

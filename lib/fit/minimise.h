@@ -32,9 +32,4 @@ typedef struct {
 gp_status gp_minimise(gp_descent *descent, gp_fit *problem, const gp_effort *effort,
                       gp_error *error);
 
-// The mean of the weighted losses at `now`; 1 is the noise floor.
-static inline double gp_mean_square(const gp_fit *problem) {
-    return problem->now->misfit / fmax(problem->measurements, 1);
-}
-
 #endif

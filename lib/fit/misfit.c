@@ -157,7 +157,7 @@ static bool integrate_at_once(gp_fit *p, const gp_accuracy *accuracy) {
         double gap = 0;
         for (size_t w = 0; w < p->window_count; w++)
             gap = fmax(gap, chain_starts(p, p->trial, w, moves));
-        if (gap < 3e-3 * accuracy->tolerance)
+        if (gap < 1e-3 * accuracy->tolerance)
             return true;
         if (gap > 0.3 * before)
             return false;

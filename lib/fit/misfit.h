@@ -55,6 +55,11 @@ bool gp_simulate_trial(gp_fit *problem);
 // Weighs a simulated point again, after the sensors' levels changed.
 void gp_weigh(const gp_fit *problem, gp_fit_point *point);
 
+// The mean of the weighted losses at `now`; 1 is the noise floor.
+static inline double gp_mean_square(const gp_fit *problem) {
+    return problem->now->misfit / fmax(problem->measurements, 1);
+}
+
 // The misfit with the priors and the homotopy's pull.
 double gp_cost(const gp_fit *problem, const gp_fit_point *point);
 

@@ -2,6 +2,7 @@
 
 #include "fit/misfit.h"
 
+#include <stdio.h>
 #include <string.h>
 
 // Cauchy's loss with this knee is 95% as efficient as squares on Gaussian noise.
@@ -99,7 +100,7 @@ gp_status gp_sensors_survey(gp_fit *p, gp_error *error) {
 static void regress(gp_noise *noise, const double *covariances) {
     const double n = (double)noise->count, penalty = 2 * log(log(n + 16));
     double lags[GP_MOST_LAGS] = {0}, innovation = covariances[0], best = n * log(innovation);
-    noise->innovation = noise->power = innovation;
+    noise->variance = noise->innovation = noise->power = innovation;
     for (size_t order = 1; order <= GP_MOST_LAGS && 8 * order <= noise->count && innovation > 0;
          order++) {
         double reflection = covariances[order], before[GP_MOST_LAGS], sum = 0;
@@ -158,6 +159,26 @@ gp_status gp_noise_measure(gp_noise *noise, const gp_fit *p, size_t o, bool colo
     if (coloured)
         fit_colour(noise, series, residuals, p, &p->sensors[o]);
     return GP_OK;
+}
+
+gp_fit_summary gp_fit_describe(const gp_fit *p) {
+    gp_fit_summary summary;
+    bool declared = true;
+    for (size_t o = 0; o < p->model->output_count; o++)
+        declared &= p->model->outputs[o].noise > 0;
+    snprintf(summary.text, sizeof summary.text, "mean square %.4g", gp_mean_square(p));
+    double worst = -1;
+    for (size_t o = 0; !declared && o < p->model->output_count; o++) {
+        gp_noise noise;
+        gp_error ignored;
+        if (gp_noise_measure(&noise, p, o, false, &ignored) != GP_OK ||
+            noise.rms / p->sensors[o].spread <= worst)
+            continue;
+        worst = noise.rms / p->sensors[o].spread;
+        snprintf(summary.text, sizeof summary.text, "error %.3g%% of %s's spread", 100 * worst,
+                 p->model->outputs[o].name);
+    }
+    return summary;
 }
 
 double gp_fit_freedom(const gp_fit *p) {

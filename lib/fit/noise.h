@@ -18,7 +18,7 @@ typedef struct {
     // An autoregression of the weighted residuals: each is the sum of `lags` times those before
     // it, and of something new with the variance `innovation`.
     size_t order;
-    double lags[GP_MOST_LAGS], innovation;
+    double variance, lags[GP_MOST_LAGS], innovation;
     double power; // their spectrum at frequency 0, which is 1 for white noise at the level
 } gp_noise;
 
@@ -29,6 +29,14 @@ gp_status gp_noise_measure(gp_noise *noise, const gp_fit *problem, size_t output
 // Sets the levels that were not declared, and the knees of a robust loss, from the residuals at
 // `now`. `change` becomes the largest relative change.
 gp_status gp_sensors_update(double *change, gp_fit *problem, gp_error *error);
+
+// For the log: the mean square if every noise is declared, else the worst output's error as a
+// share of its spread, since the mean square of estimated levels is always near 1.
+typedef struct {
+    char text[160];
+} gp_fit_summary;
+
+gp_fit_summary gp_fit_describe(const gp_fit *problem);
 
 // How many unknowns the data have to determine.
 double gp_fit_freedom(const gp_fit *problem);

@@ -2,14 +2,23 @@
 
 #include "fit/misfit.h"
 #include "fit/noise.h"
+#include "fit/normal.h"
+#include "fit/renewal.h"
+#include "fit/secant.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUND_ITERATIONS = 12, MOST_STEPS_PER_ROW = 48 };
+enum { ROUND_ITERATIONS = 8, MOST_STEPS_PER_ROW = 48 };
 // Networks never converge in the strict sense. They are done when a round gains less than this
 // share of the cost.
-static const double ROUND_GAIN = 1e-3;
+static const double ROUND_GAIN = 3e-3;
+// Units are renewed once a round gains less than the first share, while the residuals have the
+// second share of structure. A renewal has failed if it gains less than the third.
+static const double SLOW_GAIN = 0.2, LEAST_STRUCTURE = 0.1, RENEWAL_GAIN = 0.01;
+// Keeps the old units nearly where they are while new ones are weighed, in units of the power.
+static const double RENEWAL_DAMPING = 1e3;
+enum { MOST_RENEWALS = 24, MOST_FAILED_RENEWALS = 8 };
 static const double SETTLED_CHANGE = 0.03, LEAST_TOLERANCE = 1e-11;
 
 static double steps_per_row(const gp_fit *p) {
@@ -63,55 +72,125 @@ static gp_status check_accuracy(bool *tightened, gp_fit *p, gp_error *error) {
     return gp_arena_check(&scratch, error);
 }
 
-// The evidence framework: each network's weights decay as much as makes the record most likely.
-// Residuals that are large or correlated carry less evidence, by their power at low frequency.
-static gp_status update_decays(double *change, gp_fit *p, gp_error *error) {
-    double power = 0;
+typedef struct {
+    gp_fit *p;
+    gp_descent *total;
+    size_t iterations; // the limit
+    bool nets, simulated;
+    // Of the weighted residuals: their power at low frequency, and the share of their variance
+    // that the rows before predict, which white noise would not have.
+    double power, structure;
+    size_t renewals, failed_renewals;
+} polisher;
+
+static gp_status measure_colour(polisher *s, gp_error *error) {
+    const gp_fit *p = s->p;
+    double variance = 1e-300, innovation = 0;
+    s->power = 0;
     for (size_t o = 0; o < p->model->output_count; o++) {
         gp_noise noise;
         GP_TRY(gp_noise_measure(&noise, p, o, true, error));
-        power += noise.power * (double)noise.count / p->measurements;
+        const double share = (double)noise.count / p->measurements;
+        s->power += share * noise.power;
+        variance += share * noise.variance;
+        innovation += share * noise.innovation;
     }
-    power = fmin(power, gp_mean_square(p) * fmax(1, p->measurements / 20));
-    if (getenv("GPPOWER"))
-        power = atof(getenv("GPPOWER"));
+    s->power = fmin(s->power, variance * fmax(1, p->measurements / 20));
+    s->structure = 1 - innovation / variance;
+    return GP_OK;
+}
+
+// The evidence framework: each network's weights decay as much as makes the record most likely.
+// Residuals that are large or correlated carry less evidence, by their power at low frequency.
+static void update_decays(double *change, const polisher *s) {
+    const gp_fit *p = s->p;
     for (size_t k = 0; k < p->model->net_count; k++) {
         double norm = 1e-12;
         for (size_t j = 0; j < p->layout->shared; j++)
             if (p->unknowns[j].net == k)
                 norm += p->now->unknowns[j] * p->now->unknowns[j];
-        const double decay = power * fmin(fmax(p->freedoms[k], 1) / norm, 100);
+        const double decay = s->power * fmin(fmax(p->freedoms[k], 1) / norm, 100);
         *change = fmax(*change, fabs(decay - p->decays[k]) * norm / fmax(p->now->misfit, 1));
         if (getenv("GPDEBUG"))
-            gp_say(p->options.log, GP_LOG_NOTE, " net %zu power %g freedom %g norm %g decay %g", k,
-                   power, p->freedoms[k], norm, decay);
+            gp_say(p->options.log, GP_LOG_NOTE,
+                   " net %zu power %g structure %g freedom %g norm %g decay %g", k, s->power,
+                   s->structure, p->freedoms[k], norm, decay);
         p->decays[k] = decay;
+    }
+}
+
+static gp_status run_round(gp_descent *round, polisher *s, gp_error *error) {
+    const size_t left = s->iterations - s->total->iterations;
+    const gp_effort effort = {left < ROUND_ITERATIONS ? left : ROUND_ITERATIONS, 0,
+                              s->total->damping, s->nets, s->simulated};
+    GP_TRY(gp_minimise(round, s->p, &effort, error));
+    s->simulated = true;
+    s->total->iterations += round->iterations;
+    return GP_OK;
+}
+
+// Descends from renewed units, and goes back if that does not end clearly lower.
+static gp_status try_renewal(polisher *s, gp_error *error) {
+    GP_SCRATCH(scratch);
+    gp_fit *p = s->p;
+    const double *before = gp_copy(&scratch, p->now->unknowns, p->unknown_count, sizeof(double));
+    const double cost = gp_cost(p, p->now);
+    GP_TRY(gp_arena_check(&scratch, error));
+    bool renewed = false;
+    GP_TRY(gp_renew_units(&renewed, p, RENEWAL_DAMPING * s->power, s->renewals++, error));
+    gp_descent round = {.stop = GP_NO_SIMULATION};
+    s->simulated = false;
+    gp_secants_forget(p);
+    if (renewed)
+        GP_TRY(run_round(&round, s, error));
+    const double gain = round.stop == GP_NO_SIMULATION ? 0 : cost - gp_cost(p, p->now);
+    if (getenv("GPDEBUG"))
+        gp_say(p->options.log, GP_LOG_NOTE, " renewal from %g gain %g", cost, gain);
+    s->failed_renewals =
+        gain > RENEWAL_GAIN * cost && gain > 2 * s->power ? 0 : s->failed_renewals + 1;
+    if (gain > 0) {
+        s->total->damping = round.damping;
+        gp_say(p->options.log, GP_LOG_NOTE, "renewed some units: %s", gp_fit_describe(p).text);
+    } else {
+        memcpy(p->now->unknowns, before, p->unknown_count * sizeof(double));
+        gp_secants_forget(p);
+        s->simulated = gp_simulate_now(p);
     }
     return GP_OK;
 }
 
+static bool wants_renewal(const polisher *s) {
+    return s->structure > LEAST_STRUCTURE && s->renewals < MOST_RENEWALS &&
+           s->failed_renewals < MOST_FAILED_RENEWALS && s->total->iterations < s->iterations;
+}
+
 gp_status gp_polish(gp_descent *total, gp_fit *p, size_t iterations, gp_error *error) {
-    const bool nets = p->model->net_count > 0 && !p->options.fixed_weights;
+    polisher s = {p, total, iterations, .nets = p->model->net_count > 0};
     *total = (gp_descent){GP_OUT_OF_EFFORT, .damping = total->damping > 0 ? total->damping : 1};
     bool tightened = false;
     for (bool settled = false; !settled && total->iterations < iterations;) {
-        const size_t left = iterations - total->iterations;
-        const gp_effort effort = {left < ROUND_ITERATIONS ? left : ROUND_ITERATIONS, 0,
-                                  total->damping, nets, total->iterations > 0};
         gp_descent round;
-        GP_TRY(gp_minimise(&round, p, &effort, error));
-        *total = (gp_descent){round.stop, total->iterations + round.iterations, round.damping,
-                              total->gain + round.gain, round.growth};
+        GP_TRY(run_round(&round, &s, error));
+        *total = (gp_descent){round.stop, total->iterations, round.damping, 0, round.growth};
         if (round.stop == GP_NO_SIMULATION)
             break;
-        if (nets && round.stop == GP_OUT_OF_EFFORT && effort.iterations == ROUND_ITERATIONS &&
-            round.gain < (getenv("GPGAIN") ? atof(getenv("GPGAIN")) : ROUND_GAIN) * p->now->misfit)
+        const double gain = round.gain / p->now->misfit;
+        if (s.nets && round.stop == GP_OUT_OF_EFFORT && total->iterations < iterations &&
+            gain < ROUND_GAIN)
             total->stop = GP_LEVELLED;
         double change = 0;
         GP_TRY(gp_sensors_update(&change, p, error));
-        if (nets)
-            GP_TRY(update_decays(&change, p, error));
+        if (s.nets) {
+            GP_TRY(measure_colour(&s, error));
+            update_decays(&change, &s);
+        }
         settled = total->stop != GP_OUT_OF_EFFORT && change < SETTLED_CHANGE;
+        if (s.nets && gain < SLOW_GAIN && wants_renewal(&s)) {
+            GP_TRY(try_renewal(&s, error));
+            while (s.failed_renewals > 0 && wants_renewal(&s))
+                GP_TRY(try_renewal(&s, error));
+            settled = false;
+        }
         if (settled || tightened || total->iterations == round.iterations)
             GP_TRY(check_accuracy(&tightened, p, error));
         settled &= !tightened;

@@ -11,7 +11,7 @@
 enum { LEAST_PIECE_ROWS = 256, MOST_PIECE_ROWS = 2048, WANTED_PIECES = 64 };
 
 // Loose, because a fit checks it against the residuals and tightens it as they need.
-static const double FIRST_TOLERANCE = 1e-4;
+static const double FIRST_TOLERANCE = 1e-3;
 
 static bool row_measured(const gp_fit *p, const gp_data_run *run, size_t row) {
     for (size_t o = 0; o < p->model->output_count; o++)

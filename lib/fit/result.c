@@ -2,6 +2,7 @@
 
 #include "fit/facts.h"
 #include "fit/guess.h"
+#include "fit/misfit.h"
 
 #include <stdio.h>
 #include <string.h>

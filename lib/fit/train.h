@@ -21,7 +21,7 @@ typedef struct {
 
 #define GP_TRAINING_DEFAULTS                                                                       \
     {                                                                                              \
-        .homotopy = {.until = 1, .lower = 0.3, .upper = 0.6}, .window = NAN, .iterations = 1000,   \
+        .homotopy = {.until = 1, .lower = 0.6, .upper = 1.2}, .window = NAN, .iterations = 1000,   \
         .seed = 1                                                                                  \
     }
 

@@ -1,7 +1,6 @@
 #include "fit/uncertainty.h"
 
 #include "fit/influence.h"
-#include "fit/minimise.h"
 #include "fit/noise.h"
 #include "fit/normal.h"
 #include "numeric/dense.h"
@@ -113,7 +112,7 @@ static void describe(const analyst *a, size_t j, size_t param, double variance) 
 }
 
 // Names the parameters that take part in a direction, with their shares of it.
-static void name_combination(const analyst *a, const double *direction) {
+static void name_combination(const analyst *a, const double *direction, double variance) {
     gp_uncertainty *result = a->result;
     double largest = 0;
     for (size_t i = 0; i < result->count; i++)
@@ -122,12 +121,12 @@ static void name_combination(const analyst *a, const double *direction) {
     size_t members = 0;
     bool first_rises = true;
     for (size_t i = 0; text && i < result->count; i++) {
-        if (fabs(direction[i]) < 0.1 * largest)
+        if (fabs(direction[i]) < fmin(0.2 * largest, 0.1 / sqrt(variance)))
             continue;
         first_rises = members == 0 ? direction[i] > 0 : first_rises;
         text = gp_format(a->arena, "%s%s%s %s", text, members++ ? ", " : "", param_name(a, i),
                          (direction[i] > 0) == first_rises ? "up" : "down");
-        if (!result->notes[a->first + i])
+        if (!result->notes[a->first + i] && fabs(direction[i]) >= 0.2 * largest)
             result->notes[a->first + i] = "undetermined";
     }
     if (members > 1 && GP_RESERVE(a->arena, result->combinations, result->combination_count + 1))
@@ -150,7 +149,7 @@ static gp_status find_combinations(const analyst *a, gp_error *error) {
         }
     GP_TRY(gp_eigen(values, scaled, n, error));
     for (size_t i = n; i-- > 0 && values[i] > 2;)
-        name_combination(a, scaled + i * n);
+        name_combination(a, scaled + i * n, values[i]);
     return gp_arena_check(a->arena, error);
 }
 

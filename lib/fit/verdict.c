@@ -16,14 +16,15 @@ static void say_why(const gp_attempt *attempt) {
     const gp_fit *p = attempt->problem;
     const gp_log *log = p->options.log;
     if (attempt->path.end == GP_PATH_FOLDED)
-        gp_say(log, GP_LOG_NOTE, "stopped at a fold in the path, at tau %.4g: mean square %.4g",
-               p->tau, gp_mean_square(p));
+        gp_say(log, GP_LOG_NOTE, "stopped at a fold in the path, at tau %.4g: %s", p->tau,
+               gp_fit_describe(p).text);
     else if (p->tau < 1)
-        gp_say(log, GP_LOG_NOTE, "stopped at tau %.4g, as asked: mean square %.4g", p->tau,
-               gp_mean_square(p));
+        gp_say(log, GP_LOG_NOTE, "stopped at tau %.4g, as asked: %s", p->tau,
+               gp_fit_describe(p).text);
     else
-        gp_say(log, GP_LOG_NOTE, "%s: mean square %.4g after %zu iterations on the whole horizon",
-               reasons[attempt->descent.stop], gp_mean_square(p), attempt->descent.iterations);
+        gp_say(log, GP_LOG_NOTE, "%s: %s after %zu iterations on the whole horizon",
+               reasons[attempt->descent.stop], gp_fit_describe(p).text,
+               attempt->descent.iterations);
     if (p->options.window > 0)
         gp_say(
             log, GP_LOG_NOTE,

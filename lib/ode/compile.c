@@ -169,6 +169,44 @@ static void compile_slopes(gp_slopes *slopes, builder *b, request r) {
         slopes->entries[e].slot = slopes->routine.results[r.value_count + e];
 }
 
+// The expression whose sign decides a condition, or GP_ZERO if the node is none.
+static gp_ref surface_of(gp_graph *graph, gp_ref ref) {
+    const gp_node node = graph->nodes[ref];
+    if (node.op == GP_OP_LESS || node.op == GP_OP_LESS_EQUAL)
+        return gp_graph_binary(graph, GP_OP_SUBTRACT, node.arguments[0], node.arguments[1]);
+    return node.op == GP_OP_SIGN ? node.arguments[0] : GP_ZERO;
+}
+
+static bool reads(builder *b, gp_ref root, gp_op first, gp_op last) {
+    const bool *used = mark(b, &root, 1);
+    for (gp_ref ref = 0; used && ref <= root; ref++)
+        if (used[ref] && b->graph.nodes[ref].op >= first && b->graph.nodes[ref].op <= last)
+            return true;
+    return false;
+}
+
+// A condition that is linear in the time changes at a known moment. Steps end there, so that none
+// passes over a short pulse.
+static void compile_moments(builder *b, const gp_ref *rates) {
+    gp_system *system = b->system;
+    gp_graph *graph = &b->graph;
+    const gp_ref time = gp_graph_add(graph, (gp_node){.op = GP_OP_TIME});
+    const size_t nodes = graph->count;
+    const bool *used = mark(b, rates, system->model->state_count);
+    gp_ref *moments = GP_NEW(b->scratch, gp_ref, nodes);
+    for (gp_ref ref = 0; !failed(b) && used[time] && ref < nodes; ref++) {
+        const gp_ref surface = used[ref] ? surface_of(graph, ref) : GP_ZERO;
+        if (surface == GP_ZERO || reads(b, surface, GP_OP_STATE, GP_OP_DELAY))
+            continue;
+        gp_ref slope = GP_ZERO;
+        gp_graph_derive(&slope, graph, &surface, 1, time);
+        if (slope != GP_ZERO && !reads(b, slope, GP_OP_TIME, GP_OP_TIME))
+            moments[system->moment_count++] = gp_graph_binary(
+                graph, GP_OP_SUBTRACT, time, gp_graph_binary(graph, GP_OP_DIVIDE, surface, slope));
+    }
+    gp_tape_compile(&system->moments, &system->tape, graph, moments, system->moment_count);
+}
+
 // Appends to the rates a sum that changes with every condition, and returns the expressions of
 // states whose signs decide them.
 static gp_ref *find_switches(gp_ref *rates, builder *b) {
@@ -184,19 +222,15 @@ static gp_ref *find_switches(gp_ref *rates, builder *b) {
         moving[system->model->states[i].node] = true;
     spread(moving, graph);
     for (gp_ref ref = 0; ref < nodes; ref++) {
-        const gp_node node = graph->nodes[ref];
-        const bool comparison = node.op == GP_OP_LESS || node.op == GP_OP_LESS_EQUAL;
-        if (!used[ref] || !moving[ref] || (node.op != GP_OP_SIGN && !comparison))
+        const gp_ref surface = used[ref] && moving[ref] ? surface_of(graph, ref) : GP_ZERO;
+        if (surface == GP_ZERO)
             continue;
-        surfaces[system->surface_count++] =
-            comparison
-                ? gp_graph_binary(graph, GP_OP_SUBTRACT, node.arguments[0], node.arguments[1])
-                : node.arguments[0];
+        surfaces[system->surface_count++] = surface;
         const gp_ref weight = gp_graph_constant(graph, cbrt(1.5 + (double)ref));
         rates[states] = gp_graph_binary(graph, GP_OP_ADD, rates[states],
                                         gp_graph_binary(graph, GP_OP_MULTIPLY, weight, ref));
     }
-    system->switches = system->surface_count > 0;
+
     return surfaces;
 }
 
@@ -288,6 +322,7 @@ void gp_system_compile(gp_system *system, const gp_system_options *options) {
     gp_tape_compile(&system->rates, tape, &b.graph, rates, n + 1);
     gp_tape_compile(&system->observed, tape, &b.graph, options->observed, options->observed_count);
     gp_tape_compile(&system->delays, tape, &b.graph, delays, model->delay_count);
+    compile_moments(&b, rates);
     compile_slopes(&system->jacobian, &b, (request){NULL, rates, states, 0, n, n, n, false});
     if (options->derivatives != GP_BY_NOTHING)
         compile_derivatives(&b, options, rates, delays, surfaces);

@@ -44,8 +44,10 @@ struct gp_system {
     gp_tape tape;
     // The states' derivatives, then a number that changes whenever a condition does.
     gp_routine rates;
-    bool switches;
+
     gp_routine observed, delays;
+    gp_routine moments; // when conditions on the time alone change
+    size_t moment_count;
     gp_slopes jacobian;        // of all rates by all states, for the implicit method
     gp_slopes rate_slopes;     // rows are the live states
     gp_slopes observed_slopes; // rows are the observed values

@@ -5,7 +5,7 @@
 #include <string.h>
 
 // A guide's step is kept until its error is this many times the tolerance.
-static const double GUIDE_SLACK = 16;
+static const double GUIDE_SLACK = 8;
 // So many steps within one row call for a look at stiffness, and so many findings decide it.
 enum { STEPS_BEFORE_PROBE = 24, FINDINGS_OF_STIFFNESS = 3 };
 // A run of steps that switch means that the state slides along the switch.

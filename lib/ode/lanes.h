@@ -39,6 +39,7 @@ typedef struct gp_lanes {
     gp_vec *frame;
     gp_vec *point; // the frame's states
     gp_channel *channels;
+    gp_vec *moments;
     // The step being taken.
     const gp_tableau *method;
     gp_vec t, h, *start;

@@ -11,6 +11,7 @@ gp_lanes *GP_KERNEL(gp_lanes_create)(gp_system *system) {
         .system = system,
         .frame = GP_NEW(arena, gp_vec, system->tape.slot_count),
         .channels = GP_NEW(arena, gp_channel, system->channel_count),
+        .moments = GP_NEW(arena, gp_vec, system->moment_count),
         .start = GP_NEW(arena, gp_vec, n),
         .rates = GP_NEW(arena, gp_vec, GP_MOST_STAGES * n),
         .precision = GP_NEW(arena, gp_vec, n),
@@ -51,6 +52,10 @@ void gp_lanes_load_params(gp_lanes *lanes, size_t lane, const gp_track *track) {
 void gp_lanes_set_up(gp_lanes *lanes) {
     const gp_system *system = lanes->system;
     gp_execute(lanes->frame, &system->tape.setup, &system->tape, system->weights);
+    lanes->frame[system->tape.time] = gp_splat(0);
+    gp_execute(lanes->frame, &system->moments, &system->tape, system->weights);
+    for (size_t i = 0; i < system->moment_count; i++)
+        lanes->moments[i] = lanes->frame[system->moments.results[i]];
     for (size_t d = 0; d < system->model->delay_count; d++)
         lanes->channels[system->model->input_count + d].delay =
             lanes->frame[system->delays.results[d]];
@@ -60,6 +65,9 @@ double gp_lanes_locate(gp_lanes *lanes, size_t lane, const gp_track *track, doub
     const gp_system *system = lanes->system;
     gp_vec *values = lanes->frame + system->tape.channels;
     double next = INFINITY;
+    for (size_t i = 0; i < system->moment_count; i++)
+        if (lanes->moments[i][lane] > time && lanes->moments[i][lane] < next)
+            next = lanes->moments[i][lane];
     for (size_t c = 0; c < system->channel_count; c++) {
         gp_channel *channel = &lanes->channels[c];
         const gp_course *course = &track->inputs[channel->input];

@@ -9,6 +9,11 @@ static inline size_t level_size(const gp_net *net, size_t level) {
                                        : 1;
 }
 
+// tanh to an absolute, not a relative, rounding error: all that a unit needs, in half the time.
+static inline gp_vec squash(gp_vec sum) {
+    return 1 - 2 / (1 + GP_SLEEF(exp, 10)(2 * sum));
+}
+
 void gp_net_forward(gp_vec *frame, const gp_site *site, const gp_net *net,
                     const gp_weights *weights) {
     gp_vec *in = frame + site->first;
@@ -28,7 +33,7 @@ void gp_net_forward(gp_vec *frame, const gp_site *site, const gp_net *net,
             out[unit] = sum;
         }
         for (size_t unit = 0; level <= net->layer_count && unit < units; unit++)
-            out[unit] = GP_SLEEF(tanh, 35)(out[unit]);
+            out[unit] = squash(out[unit]);
         in = out;
     }
     *in *= weights->net_scales[site->index];
