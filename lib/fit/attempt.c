@@ -9,6 +9,9 @@
 // Logarithms of growth: what a window should show, what a free run can bear, and the decay
 // beyond which a model has forgotten its start.
 static const double WINDOW_GROWTH = 2.5, BEARABLE_GROWTH = 5, FORGETTING = -1;
+// Errors, as shares of an output's spread, of a poor fit and of a free run that has lost the
+// record.
+static const double POOR_SHARE = 0.05, LOST_SHARE = 0.3;
 enum { LEAST_WINDOW_ROWS = 8 };
 
 void gp_attempt_free(gp_attempt *attempt) {
@@ -69,17 +72,22 @@ static bool arrived(const gp_attempt *attempt) {
     return isfinite(attempt->score);
 }
 
-gp_status gp_attempt_is_poor(bool *poor, const gp_attempt *attempt, gp_error *error) {
-    const gp_fit *p = attempt->problem;
-    *poor = !arrived(attempt);
-    for (size_t o = 0; !*poor && o < p->model->output_count; o++) {
+// Whether some output's error is well above its noise, and above a share of its spread.
+static gp_status misses_by(bool *misses, const gp_fit *p, double share, gp_error *error) {
+    *misses = !isfinite(p->now->misfit);
+    for (size_t o = 0; !*misses && o < p->model->output_count; o++) {
         gp_noise noise;
         GP_TRY(gp_noise_measure(&noise, p, o, false, error));
         const gp_sensor *sensor = &p->sensors[o];
         const double floor = fmax(p->model->outputs[o].noise, sensor->roughness);
-        *poor = noise.level > 0.05 * sensor->spread && noise.level > 3 * floor;
+        *misses = noise.level > share * sensor->spread && noise.level > 3 * floor;
     }
     return GP_OK;
+}
+
+gp_status gp_attempt_is_poor(bool *poor, const gp_attempt *attempt, gp_error *error) {
+    *poor = true;
+    return arrived(attempt) ? misses_by(poor, attempt->problem, POOR_SHARE, error) : GP_OK;
 }
 
 static double longest_run(const gp_data *data) {
@@ -132,28 +140,31 @@ static gp_status fit_windows(gp_attempt *best, const gp_strategy *plan, const gp
     return GP_OK;
 }
 
-// Whole runs say more than windows, so they win wherever they can be followed, and wherever the
-// model forgets its start, since then their misfit is not drift.
+// Whole runs say more than windows, so they win unless they fit poorly through drift: the windows'
+// model does not forget its start, and its own free run loses the record.
 static gp_status rescue(gp_attempt *attempt, const gp_strategy *plan, gp_error *error) {
     GP_OWNED_ATTEMPT(windows);
     GP_TRY(fit_windows(&windows, plan, attempt, error));
     if (!windows.problem || !arrived(&windows))
         return GP_OK;
     const double growth = windows.descent.growth.rate * longest_run(plan->data);
+    bool lost = true, poor = false, poor_windows = false;
     if (growth < BEARABLE_GROWTH && plan->homotopy.until == 1) {
         gp_say(plan->problem.log, GP_LOG_NOTE, "trying whole runs again from the windows' fit");
         GP_OWNED_ATTEMPT(again);
         GP_TRY(branch(&again, plan, &windows, 0, false, error));
+        gp_fit_set_horizon(again.problem, 1);
+        gp_simulate_now(again.problem);
+        GP_TRY(misses_by(&lost, again.problem, LOST_SHARE, error));
         again.path.step = windows.problem->options.window / longest_run(plan->data);
         GP_TRY(advance(&again, plan, true, error));
         if (again.score < attempt->score)
             gp_attempt_swap(attempt, &again);
     }
-    bool poor = false, poor_windows = false;
     GP_TRY(gp_attempt_is_poor(&poor, attempt, error));
     GP_TRY(gp_attempt_is_poor(&poor_windows, &windows, error));
-    const bool forgets = growth < FORGETTING && attempt->descent.growth.total < FORGETTING;
-    if (!arrived(attempt) || (poor && !poor_windows && !forgets))
+    const bool drifts = lost && growth > FORGETTING;
+    if (!arrived(attempt) || (poor && drifts && !poor_windows))
         gp_attempt_swap(attempt, &windows);
     return GP_OK;
 }

@@ -117,6 +117,7 @@ gp_status gp_guess_scaling(gp_weights *weights, const gp_model *model, const gp_
     GP_TRY(gp_fit_create(&p, model, data, weights, &options, error));
     gp_fit_set_horizon(p, 1);
     gp_simulate_now(p);
+    GP_TRY(gp_fit_check_memory(p, error));
     for (size_t i = 0; i < model->state_count; i++)
         impose_record(p, i);
     GP_TRY(gp_fit_reach(reach, p, error));

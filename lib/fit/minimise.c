@@ -292,13 +292,11 @@ gp_status gp_minimise(gp_descent *descent, gp_fit *p, const gp_effort *effort, g
             GP_TRY(descend(descent, p, effort, error));
         else
             descent->stop = GP_NO_SIMULATION;
+        GP_TRY(gp_fit_check_memory(p, error));
         result[0].data = p->now->unknowns;
         GP_TRY(gp_journal_record(p->options.journal, result, parts, error));
     }
     if (!gp_simulate_now(p))
         descent->stop = GP_NO_SIMULATION;
-    for (size_t k = 0; k < p->piece_count; k++)
-        if (p->now->tracks[k].ending == GP_PATH_LOST)
-            return gp_fit_explain(p, error);
-    return GP_OK;
+    return gp_fit_check_memory(p, error);
 }

@@ -78,8 +78,10 @@ static bool integrate_pieces(gp_fit *p, gp_fit_point *point, size_t from, size_t
         for (size_t k = from; k < to && k < w->active_pieces; k++)
             p->queue[count++] = point->tracks[w->first_piece + k];
     const bool arrived = gp_integrate(p->system, p->queue, count, accuracy);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         point->tracks[p->queue[i].path - point->paths] = p->queue[i];
+        p->starved |= p->queue[i].ending == GP_PATH_LOST;
+    }
     return arrived;
 }
 
@@ -144,10 +146,7 @@ static double chain_starts(gp_fit *p, const gp_fit_point *from, size_t w, double
 // Multiple shooting, only as a way to simulate a long run in parallel. False if the gaps between
 // the pieces do not close.
 static bool integrate_at_once(gp_fit *p, const gp_accuracy *accuracy) {
-    GP_SCRATCH(scratch);
-    double *moves = GP_NEW(&scratch, double, gp_padded(p->layout->count) + p->model->state_count);
-    if (!moves)
-        return false;
+    double *moves = p->moves;
     for (size_t w = 0; w < p->window_count; w++)
         chain_starts(p, p->now, w, moves);
     double before = INFINITY;

@@ -63,6 +63,10 @@ static inline double gp_mean_square(const gp_fit *problem) {
 // The misfit with the priors and the homotopy's pull.
 double gp_cost(const gp_fit *problem, const gp_fit_point *point);
 
+static inline gp_status gp_fit_check_memory(const gp_fit *problem, gp_error *error) {
+    return problem->starved ? GP_FAIL(error, GP_FAILED, "out of memory") : GP_OK;
+}
+
 // The error for the first track of `now` that did not arrive.
 gp_status gp_fit_explain(const gp_fit *problem, gp_error *error);
 

@@ -222,6 +222,7 @@ gp_status gp_sensors_update(double *change, gp_fit *p, gp_error *error) {
 }
 
 gp_status gp_fit_score(double *score, const gp_fit *p, gp_error *error) {
+    GP_TRY(gp_fit_check_memory(p, error));
     *score = isfinite(p->now->misfit) ? 0 : INFINITY;
     for (size_t o = 0; isfinite(*score) && o < p->model->output_count; o++) {
         gp_noise noise;

@@ -33,7 +33,7 @@ static gp_status fit_starts(gp_fit *p, double until, gp_error *error) {
         if (descent.stop != GP_NO_SIMULATION)
             tau = fmin(until, LENGTHENING * tau);
         else if (!shorten_failures(p))
-            return gp_fit_explain(p, error);
+            break; // whoever simulates from these starts meets the cause
     }
     return GP_OK;
 }

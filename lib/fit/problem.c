@@ -122,6 +122,7 @@ static gp_status equip(gp_fit *p, const gp_weights *weights, gp_error *error) {
     p->sizes = GP_NEW(arena, double, model->state_count);
     p->queue = GP_NEW(arena, gp_track, p->piece_count);
     p->ends = GP_NEW(arena, double, p->piece_count * p->layout->live * gp_padded(p->layout->count));
+    p->moves = GP_NEW(arena, double, gp_padded(p->layout->count) + model->state_count);
     p->accuracy = (gp_accuracy){FIRST_TOLERANCE, .sizes = p->sizes};
     equip_point(p->now = &p->points[0], p, weights);
     equip_point(p->trial = &p->points[1], p, weights);

@@ -85,9 +85,11 @@ typedef struct {
     gp_accuracy accuracy;
     double *sizes;
     gp_fit_point points[2], *now, *trial;
+    bool starved;    // a path ran out of memory, which must not pass for a diverging trial
     gp_track *queue; // room for every track
     // For each piece, live x padded columns: the derivatives of its end at `now`.
     double *ends;
+    double *moves; // room for a row of them, and a state
     struct gp_normal *normal;
 } gp_fit;
 

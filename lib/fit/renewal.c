@@ -118,7 +118,7 @@ static gp_status linearise(bool *solved, surgery *s, double damping, gp_error *e
     s->step = GP_NEW(s->arena, double, wide->unknown_count);
     GP_TRY(gp_arena_check(s->arena, error));
     if (!gp_simulate_now(wide))
-        return GP_OK;
+        return gp_fit_check_memory(wide, error);
     gp_normal_build(wide, false);
     for (size_t j = 0; j < wide->unknown_count; j++) {
         const gp_pull pull = gp_unknown_pull(wide, j);

@@ -78,11 +78,8 @@ static gp_status settle(gp_attempt *attempt, const trainer *t, const gp_weights 
     GP_TRY(gp_attempt_begin(attempt, plan, weights, window, error));
     gp_fit *p = attempt->problem;
     gp_starts starts;
-    const gp_status status =
-        gp_estimate_starts(&starts, &scratch, plan->model, weights, plan->data,
-                           (gp_fit_span){window, tau}, plan->problem.pool, error);
-    if (status != GP_OK)
-        return status == GP_FAILED ? GP_OK : status;
+    GP_TRY(gp_estimate_starts(&starts, &scratch, plan->model, weights, plan->data,
+                              (gp_fit_span){window, tau}, plan->problem.pool, error));
     for (size_t w = 0; w < p->window_count; w++)
         gp_fit_set_start(p, w, starts.states + w * plan->model->state_count);
     gp_recall_facts(p, weights);
@@ -251,7 +248,7 @@ gp_status gp_train(gp_trained *trained, gp_arena *arena, const gp_model *model, 
         const double tau = horizon_of(&t.first);
         GP_TRY(settle(&best, &t, &t.first, window_of(&t, &t.first), tau > 0 ? tau : 1, error));
         if (!isfinite(best.score))
-            return best.problem->tau > 0 ? gp_fit_explain(best.problem, error) : GP_FAILED;
+            return gp_fit_explain(best.problem, error);
         best.path.tau = tau;
     } else {
         GP_TRY(try_starts(&best, &t, error));
