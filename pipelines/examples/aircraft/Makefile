@@ -66,7 +66,7 @@ SHORT = $(OUT)/short-theory.model $(OUT)/short-plant.model $(OUT)/short-grey.mod
 SHORT_FILES := $(foreach model,$(SHORT),$(call model_files,$(model)))
 SHORT_TEST = $(OUT)/short-test.csv.gz
 SHORT_RUNS = --runs 4 --duration 10 --dt 0.02 --hold 0.2
-short_test_command = excite $(OUT)/short-plant.model --runs 8 --duration 10 --dt 0.02 --hold 0.5 \
+short_test_command = excite $(OUT)/short-plant.model --runs 8 --duration 10 --dt 0.02 --hold 0.3 \
 	--seed 1000 | simulate $(OUT)/short-plant.model --with CL,Cm
 signals_command = ./compare-signals $(SHORT) $(SHORT_TEST) $(SHORT_RUNS) --seeds $(SEEDS)
 rounds_command = $(GREYPIPE)/rounds $(OUT)/short-theory.model $(OUT)/short-grey.model \

@@ -1,0 +1,81 @@
+#!/bin/bash
+# The aircraft example and the pipeline of rounds.
+# shellcheck source=tests/harness.bash
+source "$(dirname "$0")/../harness.bash"
+export GREYPIPE_BIN=$BUILD/bin
+
+aircraft() {
+    make -s -C "$ROOT/pipelines/examples/aircraft" OUT="$PWD/out" "$@"
+}
+
+rounds() {
+    "$ROOT/pipelines/rounds" theory.model grey.model --runs 4 --duration 5 --dt 0.05 --hold 0.25 \
+        --margins 0.6,0.1 --quiet "$@"
+}
+
+test_the_plants_match_the_reference_flights() {
+    needs_shared
+    local reference=$SHARED/f16/reference_angular.csv name
+    aircraft TABLES="$SHARED/f16/tables" "$PWD"/out/{plant,short-plant}.model
+    simulate out/plant.model "$reference" --with Cy,Cz,Cl,Cm,Cn | score "$reference" >errors
+    for name in p q r alpha beta Cy Cz Cl Cm Cn; do
+        expect_that "$(cells nrmse $name <errors)" '<' 1e-5
+    done
+    simulate out/short-plant.model "${reference/angular/longitudinal}" |
+        score "${reference/angular/longitudinal}" >errors
+    expect_that "$(cells rmse q <errors)" '<' 2e-5
+
+    # Without TABLES, the same folder goes back to the polynomials, which fly nearly the same.
+    aircraft "$PWD/out/plant.model"
+    simulate out/plant.model "$reference" | score "$reference" >errors
+    for name in p q r alpha beta; do
+        expect_near "$(cells nrmse $name <errors)" 0.06 0.05
+    done
+}
+
+test_three_axes_learn_the_coefficients() {
+    needs_plain_build
+    aircraft RUNS=16 TRAIN='--iterations 24' >table
+    local name
+    for name in Cy Cz Cl Cm Cn; do
+        expect_match "^$name " table
+        expect_that "$(cells nrmse $name <out/coefficients.csv)" '<' 0.1
+    done
+    expect_equal "$(rows <out/record.csv.gz)" $((16 * 201))
+    touch made
+    aircraft RUNS=16 TRAIN='--iterations 24' >table
+    expect_equal "$(find out -type f -newer made)" ""
+}
+
+test_wrong_tables_are_refused() {
+    expect_status 2 aircraft TABLES=nowhere
+    expect_match 'TABLES: no file .*nowhere/cx.csv' stderr
+}
+
+test_rounds_go_further_and_learn_more() {
+    with_pendulum
+    rounds --plant plant.model --test test.csv.gz --folder kept >table
+    expect_that "$(cells reach 1 <table)" '<' 0.7
+    expect_near "$(cells reach 2 <table)" 0.9 0.05
+    expect_that "$(cells angle_rmse 2 <table)" '<' "$(cells angle_rmse 1 <table)"
+    local worst
+    worst=$(simulate plant.model kept/plan-2.csv.gz | cells "$(cells worst 2 <table)" |
+        awk '$1 * $1 > most * most { most = $1 } END { print most }')
+    expect_near "$(cells value 2 <table)" "$worst" 0.001
+}
+
+test_rounds_wait_for_a_real_rig() {
+    with_pendulum
+    local round
+    for round in 1 2; do
+        expect_error 1 "fly rig/plan-$round.csv.gz" rounds --folder rig
+        simulate plant.model "rig/plan-$round.csv.gz" | sample plant.model --noise -o "rig/record-$round.csv"
+    done
+    sha256sum rig/plan* rig/record* >sums
+    rounds --folder rig --seed 5 >table
+    expect_near "$(cells reach 2 <table)" 0.9 0.05
+    expect_error 2 'holds real records' rounds --folder rig --plant plant.model
+    sha256sum --quiet --check sums
+}
+
+run_tests "$@"
