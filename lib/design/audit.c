@@ -7,8 +7,7 @@
 
 // Where a peak between samples might break a limit, the run is sampled again more densely.
 static const size_t splits[] = {3, 12, 96};
-static const gp_accuracy first_accuracy = {.tolerance = 1e-6},
-                         second_accuracy = {.tolerance = 1e-9};
+static const double FIRST_TOLERANCE = 1e-6, SECOND_TOLERANCE = 1e-9;
 // Shares of a value's scale: rounding that is no breach, and errors that have not grown.
 static const double SLACK = 1e-10, PLAIN_ERROR = 1e-5;
 // A step's last sample comes this early, before a held input jumps.
@@ -199,12 +198,14 @@ static gp_status audit_stretch(auditor *a, gp_error *error) {
     for (size_t lane = 0; lane < a->busy; lane++)
         if (!lay_coarse(a, lane))
             return gp_arena_check(&a->arena, error);
-    gp_integrate(system, a->coarse, a->busy, &first_accuracy);
+    gp_integrate(system, a->coarse, a->busy,
+                 &(gp_accuracy){.tolerance = FIRST_TOLERANCE * a->problem->narrowness});
     gp_observe(system, a->coarse, a->busy);
     for (size_t lane = 0; lane < a->busy; lane++)
         if (a->coarse[lane].ending == GP_PATH_LOST || !lay_fine(a, lane))
             return GP_FAIL(error, GP_FAILED, "out of memory");
-    gp_integrate(system, a->fine, a->busy, &second_accuracy);
+    gp_integrate(system, a->fine, a->busy,
+                 &(gp_accuracy){.tolerance = SECOND_TOLERANCE * a->problem->narrowness});
     gp_observe(system, a->fine, a->busy);
     for (size_t lane = a->busy; lane-- > 0;) {
         scan_stretch(a, lane);

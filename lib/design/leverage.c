@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum { PASSES = 3 };
-static const double TRUST = 20, DRIFT_RATE = 0.25, LEAST_DRIFT = 1e-12;
+static const double TRUST = 20, DRIFT_RATE = 0.25, LEAST_DRIFT = 1e-12, LEAST_TRACE = 2;
 
 // The system (I + S S') y = S v, over the variables that are free.
 typedef struct {
@@ -51,6 +51,14 @@ void gp_leverage_learn(gp_leverage *leverage, const gp_leg *leg, size_t probe, d
         leverage->gram[i][probe] = leverage->gram[probe][i] = row[i];
 }
 
+// Where no direction has much leverage, as in short runs, the plain metric saves the work.
+static bool matters(const gp_leverage *leverage) {
+    double trace = 0;
+    for (size_t i = 0; i < GP_PROBES; i++)
+        trace += leverage->gram[i][i];
+    return trace > LEAST_TRACE;
+}
+
 static void reduce(reduced *system, const gp_leverage *leverage, const double *vector,
                    size_t count) {
     memcpy(system->matrix, leverage->gram, sizeof system->matrix);
@@ -80,9 +88,11 @@ static void solve(double *y, reduced system) {
 double gp_leverage_product(const gp_leverage *leverage, const double *a, const double *b,
                            size_t count) {
     reduced system;
-    double y[GP_PROBES], sum = 0;
-    reduce(&system, leverage, b, count);
-    solve(y, system);
+    double y[GP_PROBES] = {0}, sum = 0;
+    if (matters(leverage)) {
+        reduce(&system, leverage, b, count);
+        solve(y, system);
+    }
     for (size_t j = 0; j < count; j++)
         sum += a[j] * (b[j] - dot(leverage->probes[j], y));
     return sum;
@@ -90,6 +100,12 @@ double gp_leverage_product(const gp_leverage *leverage, const double *a, const d
 
 void gp_leverage_move(gp_leg *leg, const gp_leverage *leverage, const double *force, double *spare,
                       const gp_model *model) {
+    if (!matters(leverage)) {
+        for (size_t j = 0; j < leg->count; j++)
+            leg->x[j] += force[j];
+        gp_leg_confine(leg, model);
+        return;
+    }
     double *before = spare, *aims = spare + leg->count, y[GP_PROBES]; // a stopped one's aim is NaN
     memcpy(before, leg->x, leg->count * sizeof *before);
     memset(aims, 0, leg->count * sizeof *aims);

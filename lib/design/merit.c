@@ -148,8 +148,9 @@ static gp_status add_spread(gp_window *window, const gp_merit *merit, gp_error *
 
 gp_status gp_merit_evaluate(gp_window *window, const gp_merit *merit, gp_error *error) {
     const gp_problem *problem = window->sketch->problem;
-    const gp_accuracy accuracy = {.tolerance = ldexp(LOOSE, -2 * (int)window->place.fineness),
-                                  .steps_per_row = STEPS_PER_ROW};
+    const gp_accuracy accuracy = {
+        .tolerance = ldexp(LOOSE * problem->narrowness, -2 * (int)window->place.fineness),
+        .steps_per_row = STEPS_PER_ROW};
     GP_TRY(gp_window_apply(window, error));
     gp_integrate(problem->system, window->tracks, window->active, &accuracy);
     gp_observe(problem->system, window->tracks, window->active);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+static const double NARROWEST = 1e-4;
+
 typedef struct {
     gp_problem *problem;
     const gp_problem_options *options;
@@ -79,6 +81,7 @@ gp_status gp_problem_create(gp_problem *problem, gp_arena *arena, const gp_model
     const gp_coordinates *coordinates = options->coordinates;
     *problem = (gp_problem){.model = model,
                             .pool = options->pool,
+                            .narrowness = 1,
                             .limits = GP_NEW(arena, gp_limit, most),
                             .coordinates = coordinates,
                             .axes = GP_NEW(arena, size_t, coordinates->count)};
@@ -87,6 +90,13 @@ gp_status gp_problem_create(gp_problem *problem, gp_arena *arena, const gp_model
     if (options->margin >= 1)
         return GP_FAIL(error, GP_BAD_INPUT, "--margin must be below 1, or it leaves no room");
     list_limits(&list, model);
+    for (size_t i = 0; i < model->state_count; i++) {
+        const gp_range range = model->states[i].range;
+        const double size = fmax(fabs(range.low), fabs(range.high));
+        if (gp_range_finite(range))
+            problem->narrowness =
+                fmin(problem->narrowness, fmax((range.high - range.low) / size, NARROWEST));
+    }
     GP_TRY(check_ends(problem, options->end, error));
     for (size_t axis = 0; axis < coordinates->count; axis++)
         GP_TRY(find_limit(&problem->axes[axis], problem, coordinates->items[axis].name, error));

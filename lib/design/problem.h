@@ -27,6 +27,9 @@ typedef struct {
     size_t limit_count;
     const gp_coordinates *coordinates;
     size_t *axes; // the limit of each coordinate
+    // The engine's errors are relative to a state's size, and ours to its range, which may be much
+    // less (300 to 310 K). This factor on a tolerance makes up for it.
+    double narrowness;
 } gp_problem;
 
 typedef struct {
