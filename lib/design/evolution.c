@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { BLOCK = 64, POPULATION = 16 };
-static const double SIGMA = 0.25, LAST_SIGMA = 0.01;
+static const double SIGMA = 0.25, LAST_SIGMA = 0.01, WIDER_SIGMA = 0.07;
 
 static gp_cma_shape shape_of(size_t variables) {
     return (gp_cma_shape){variables, POPULATION, BLOCK};
@@ -32,6 +32,13 @@ static void take_angles(gp_leg *leg, const double *angles, const gp_model *model
     for (size_t j = 0; j < leg->count; j++)
         leg->x[j] = (1 + sin(angles[j])) / 2;
     gp_leg_confine(leg, model);
+}
+
+static void centre_search(const gp_leg *leg, double sigma) {
+    const gp_cma search = search_of(leg);
+    for (size_t j = 0; j < leg->count; j++)
+        search.mean[j] = asin(2 * leg->x[j] - 1);
+    *search.sigma = sigma;
 }
 
 static void crown(const gp_leg *leg, double cost) {
@@ -81,10 +88,10 @@ static gp_status explore(const gp_move *move, gp_error *error) {
     for (size_t i = 0; i < window->active; i++) {
         const gp_leg *leg = &window->legs[i];
         const gp_cma search = search_of(leg);
-        for (size_t j = 0; move->step == 0 && j < leg->count; j++)
-            search.mean[j] = asin(2 * leg->x[j] - 1);
-        if (move->step == 0)
+        if (move->step == 0) {
+            centre_search(leg, sigma);
             gp_cma_start(&search, sigma);
+        }
         // The other runs' draws are noise to this one, and would keep its steps from shrinking.
         *search.sigma = fmin(*search.sigma, sigma);
     }
@@ -104,6 +111,9 @@ static gp_status settle(const gp_move *move, gp_error *error) {
     GP_TRY(gp_merit_evaluate(window, &merit, error));
     for (size_t i = 0; i < window->active; i++) {
         const gp_leg *leg = &window->legs[i];
+        // Where a model switches, small moves change nothing; so every other round casts wider.
+        if (move->step == 0 && move->round % 2 == 1 )
+            centre_search(leg, WIDER_SIGMA * (double)move->round);
         crown(leg, gp_leg_at_ease(leg) ? 0 : leg->penalty);
     }
     GP_TRY(breed(move, &merit, error));

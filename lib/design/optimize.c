@@ -189,6 +189,18 @@ static gp_status prepare(job *j, gp_plan *plan, const gp_weights *weights, gp_er
     return GP_OK;
 }
 
+static gp_status give_up(const job *j, gp_error *error) {
+    const gp_graph *graph = &j->model->graph;
+    bool switches = false;
+    for (size_t i = 0; i < graph->count; i++)
+        switches |= graph->nodes[i].op == GP_OP_SIGN || graph->nodes[i].op == GP_OP_IF;
+    if (switches && j->options->method == GP_BY_GRADIENT) {
+        const gp_error cause = *error;
+        gp_error_set(error, "%s; the model has switches, so --method cma may do better", cause.message);
+    }
+    return GP_FAILED;
+}
+
 gp_status gp_optimize(gp_plan *plan, gp_arena *arena, const gp_model *model,
                       const gp_weights *weights, const gp_design_options *options,
                       gp_error *error) {
@@ -203,8 +215,10 @@ gp_status gp_optimize(gp_plan *plan, gp_arena *arena, const gp_model *model,
     after.verdicts = found.verdicts;
     if (status == GP_OK)
         GP_TRY(appraise(&after, &j, &found.plan, error));
-    else if (!found.stuck || !before.safe)
+    else if (!found.stuck)
         return status;
+    else if (!before.safe)
+        return give_up(&j, error);
     if (status == GP_OK && !(before.safe && before.entropy >= after.entropy)) {
         *plan = found.plan;
     } else {

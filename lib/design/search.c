@@ -99,7 +99,7 @@ static gp_status open_window(searcher *s, size_t finer, gp_error *error) {
 static gp_move move_at(searcher *s, size_t step) {
     const uint64_t seed = s->options->seed + ((s->at.window * ATTEMPTS + s->at.attempt) << 32);
     return (gp_move){&s->window, &s->spread,     seed,
-                     step,       s->at.progress, tactics[s->at.attempt].caution};
+                     step,       s->at.progress, tactics[s->at.attempt].caution, 0};
 }
 
 // Audits the window, and also evaluates it on its own grid for comparison.
@@ -225,13 +225,14 @@ static bool all_at_ease(const gp_window *window) {
 static gp_status settle(searcher *s, gp_error *error) {
     const gp_method *method = s->options->method;
     GP_TRY(open_window(s, SETTLING_FINER, error));
-    for (size_t round = 1; s->window.active > 0; round++) {
+    for (size_t round = 0; s->window.active > 0; round++) {
         size_t step = 0;
         do {
-            const gp_move move = move_at(s, step);
+            gp_move move = move_at(s, step);
+            move.round = round;
             GP_TRY(method->settle(&move, error));
         } while (++step < method->settle_steps && !all_at_ease(&s->window));
-        GP_TRY(sort_legs(s, round == SETTLING_ROUNDS, error));
+        GP_TRY(sort_legs(s, round + 1 == SETTLING_ROUNDS, error));
     }
     return GP_OK;
 }

@@ -100,7 +100,7 @@ test_given_data_is_avoided_in_each_of_its_forms() {
     points low.csv >points.gz
     local given
     for given in low.csv record points.gz; do
-        expect_that "$(quick first -q --over x --given $given | cells u |
+        expect_that "$(optimize m.model first -q --over x --given $given | cells u |
             awk '$1 > 0.5 { high++ } END { print high / NR }')" '>' 0.85
     done
 }
