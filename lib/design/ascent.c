@@ -94,13 +94,17 @@ static void climb(const gp_move *move, size_t number) {
 static void seed_probe(const gp_move *move, size_t number) {
     const gp_problem *problem = move->window->sketch->problem;
     const gp_leg *leg = &move->window->legs[number];
-    const size_t width = problem->limit_count;
+    const size_t width = problem->limit_count, rows = move->window->tracks[number].rows;
     gp_random random = gp_move_random(move, leg, move->step);
-    memset(leg->by_observed, 0, move->window->tracks[number].rows * width * sizeof(double));
+    memset(leg->by_observed, 0, rows * width * sizeof(double));
     for (size_t row = 0; row < leg->trusted; row++)
         for (size_t j = problem->model->input_count; j < width; j++)
             leg->by_observed[row * width + j] =
                 (double)((int)(gp_random_bits(&random) & 2) - 1) / problem->limits[j].scale;
+    // An end that is set outweighs all the rows before it, so that steps learn to leave it alone.
+    for (size_t j = 0; leg->ends && j < width; j++)
+        if (!isnan(problem->limits[j].end))
+            leg->by_observed[(rows - 1) * width + j] *= 2 * sqrt((double)rows);
 }
 
 static void keep_probe(const gp_move *move, size_t number) {

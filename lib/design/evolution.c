@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { BLOCK = 64, POPULATION = 16 };
-static const double SIGMA = 0.25, LAST_SIGMA = 0.01, WIDER_SIGMA = 0.07;
+static const double SIGMA = 0.25, LAST_SIGMA = 0.004, WIDER_SIGMA = 0.07;
 
 static gp_cma_shape shape_of(size_t variables) {
     return (gp_cma_shape){variables, POPULATION, BLOCK};
@@ -92,8 +92,8 @@ static gp_status explore(const gp_move *move, gp_error *error) {
             centre_search(leg, sigma);
             gp_cma_start(&search, sigma);
         }
-        // The other runs' draws are noise to this one, and would keep its steps from shrinking.
-        *search.sigma = fmin(*search.sigma, sigma);
+        // The other runs' draws are noise to this one, which would mislead its step size.
+        *search.sigma = fmax(fmin(*search.sigma, sigma), 0.7 * sigma);
     }
     gp_merit merit = gp_merit_at(window, move->spread, move->progress);
     GP_TRY(breed(move, &merit, error));
@@ -112,7 +112,7 @@ static gp_status settle(const gp_move *move, gp_error *error) {
     for (size_t i = 0; i < window->active; i++) {
         const gp_leg *leg = &window->legs[i];
         // Where a model switches, small moves change nothing; so every other round casts wider.
-        if (move->step == 0 && move->round % 2 == 1 )
+        if (move->step == 0 && move->round % 2 == 1 && move->round > 1)
             centre_search(leg, WIDER_SIGMA * (double)move->round);
         crown(leg, gp_leg_at_ease(leg) ? 0 : leg->penalty);
     }

@@ -10,7 +10,7 @@ static const double LOOSE = 1e-3;
 enum { STEPS_PER_ROW = 2000 };
 // The penalty's weight over a search, and the excess that a run may have before its own weight
 // grows, by a factor a step.
-static const double FIRST_FIRMNESS = 100, LAST_FIRMNESS = 3000;
+static const double FIRST_FIRMNESS = 100, LAST_FIRMNESS = 3000, END_WEIGHT = 4;
 static const double FIRST_EXCESS = 0.1, LAST_EXCESS = 0.005, TEMPERING = 1.05, MOST_TEMPER = 1000;
 
 typedef struct {
@@ -179,7 +179,7 @@ static double between(double first, double last, double progress) {
 gp_merit gp_merit_at(const gp_window *window, gp_spread *spread, double progress) {
     const double parts = ldexp(1, (int)window->place.fineness);
     return (gp_merit){spread, between(FIRST_FIRMNESS, LAST_FIRMNESS, progress) / parts,
-                      .end_weight = parts};
+                      .end_weight = END_WEIGHT * parts};
 }
 
 void gp_leg_temper(const gp_leg *leg, double progress) {

@@ -13,7 +13,7 @@ typedef struct {
     size_t step;     // within this window's exploring, or within one round of settling
     double progress; // of the exploring, from 0 to 1
     double caution;  // a factor on the size of moves: 1 at first, less after a failure
-    size_t round; // of settling, from 0
+    size_t round;    // of settling, from 0
 } gp_move;
 
 // Runs a task for each active leg, on any threads.

@@ -196,7 +196,8 @@ static gp_status give_up(const job *j, gp_error *error) {
         switches |= graph->nodes[i].op == GP_OP_SIGN || graph->nodes[i].op == GP_OP_IF;
     if (switches && j->options->method == GP_BY_GRADIENT) {
         const gp_error cause = *error;
-        gp_error_set(error, "%s; the model has switches, so --method cma may do better", cause.message);
+        gp_error_set(error, "%s; the model has switches, so --method cma may do better",
+                     cause.message);
     }
     return GP_FAILED;
 }

@@ -98,8 +98,8 @@ static gp_status open_window(searcher *s, size_t finer, gp_error *error) {
 
 static gp_move move_at(searcher *s, size_t step) {
     const uint64_t seed = s->options->seed + ((s->at.window * ATTEMPTS + s->at.attempt) << 32);
-    return (gp_move){&s->window, &s->spread,     seed,
-                     step,       s->at.progress, tactics[s->at.attempt].caution, 0};
+    return (gp_move){
+        &s->window, &s->spread, seed, step, s->at.progress, tactics[s->at.attempt].caution, 0};
 }
 
 // Audits the window, and also evaluates it on its own grid for comparison.

@@ -178,7 +178,7 @@ test_a_killed_search_resumes_to_the_same_plan() {
     done
 }
 
-test_the_aircraft_designs_beat_the_textbook_method() {
+test_the_aircraft_design_beats_the_textbook_method() {
     needs_shared
     local model=$SHARED/models/f16-longitudinal-theory.model
     excite "$model" --runs 8 --duration 4.98 --dt 0.02 --hold 0.2 |
