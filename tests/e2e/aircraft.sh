@@ -1,6 +1,5 @@
 #!/bin/bash
 # The aircraft example and the pipeline of rounds.
-# shellcheck source=tests/harness.bash
 source "$(dirname "$0")/../harness.bash"
 export GREYPIPE_BIN=$BUILD/bin
 
@@ -62,6 +61,14 @@ test_rounds_go_further_and_learn_more() {
     worst=$(simulate plant.model kept/plan-2.csv.gz | cells "$(cells worst 2 <table)" |
         awk '$1 * $1 > most * most { most = $1 } END { print most }')
     expect_near "$(cells value 2 <table)" "$worst" 0.001
+}
+
+test_rounds_outlast_a_model_that_diverges_on_the_test() {
+    with_pendulum
+    sed -i 's/drag(rate)$/drag(rate) - if(torque > 50, rate^2, 0)/' grey.model
+    printf '%s\n' t,torque,angle,rate 0,99,0,0 5,99,0,0 >wild.csv
+    rounds --plant plant.model --test wild.csv >table
+    expect_equal "$(cells rate_rmse <table | xargs)" "inf inf"
 }
 
 test_rounds_wait_for_a_real_rig() {

@@ -35,6 +35,8 @@ commands_of() {
 installed() {
     local name
     for name; do
+        # pandas is no command: it means a python3 that has it, which may be Debian's only.
+        [[ $name == pandas ]] && /usr/bin/python3 -c 'import pandas' && hash -p /usr/bin/python3 python3 && continue
         command -v "$name" >/dev/null || { echo "$name" >>"$MISSING" && return 1; }
     done
 }

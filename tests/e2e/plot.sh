@@ -1,5 +1,4 @@
 #!/bin/bash
-# shellcheck source=tests/harness.bash
 source "$(dirname "$0")/../harness.bash"
 
 # wave ROWS OFFSET: two runs of an input u and an output y.

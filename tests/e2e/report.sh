@@ -1,5 +1,4 @@
 #!/bin/bash
-# shellcheck source=tests/harness.bash
 source "$(dirname "$0")/../harness.bash"
 
 # query PAGE XPATH

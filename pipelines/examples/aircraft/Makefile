@@ -13,11 +13,11 @@ THEORY = $(OUT)/theory.model
 PLANT = $(OUT)/plant.model
 MODEL = $(OUT)/grey.model
 SEED = 1
-RUNS = 69
+RUNS = 174
 EXCITE = --runs $(RUNS) --duration 4 --dt 0.02 --hold 0.4 --seed $(SEED)
 OPTIMIZE = --over alpha,beta,p,q,r,de,da,dr --margin 0.1 --iterations 150 --seed $(SEED)
 SAMPLE = --seed $(SEED)
-TRAIN = --starts 3 --seed $(SEED)
+TRAIN = --seed $(SEED)
 TEST = $(OUT)/validation.csv.gz
 SEEDS = 10
 
