@@ -1,6 +1,6 @@
 #include "view/charts.h"
 
-enum { MOST_COLUMNS = 16, MOST_COARSE_COLUMNS = 3, MOST_DOTS = 1000, BINS = 40 };
+enum { MOST_COLUMNS = 16, MOST_COARSE_COLUMNS = 3, MOST_DOTS = 1000, BINS = 40, DOT_CELLS = 150 };
 
 typedef struct {
     const char *name;
@@ -51,7 +51,7 @@ static gp_panel pair_panel(gp_figure *figure, const gp_subject *subject, const c
                            const coordinate *y, size_t most_dots) {
     gp_panel panel = {.x_label = x->name, .y_label = y->name, .x = x->shown, .y = y->shown};
     if (gp_is_coarse(figure) || x->samples.count <= most_dots)
-        gp_panel_add(&panel, gp_scatter(figure->arena, &panel, x->samples, y->samples, 150));
+        gp_panel_add(&panel, gp_scatter(figure->arena, &panel, x->samples, y->samples, DOT_CELLS));
     else
         panel.map = gp_density(figure->arena, &panel, x->samples, y->samples, BINS);
     for (size_t i = 1; i < subject->layer_count; i++) {
@@ -60,7 +60,8 @@ static gp_panel pair_panel(gp_figure *figure, const gp_subject *subject, const c
         const gp_samples ys = gp_column_samples(record, y->name);
         if (xs.count == 0 || ys.count == 0)
             continue;
-        gp_series dots = gp_scatter(figure->arena, &panel, xs, ys, BINS);
+        gp_series dots =
+            gp_scatter(figure->arena, &panel, xs, ys, xs.count <= most_dots ? DOT_CELLS : BINS);
         dots.ink = GP_INK_MODEL + i;
         gp_panel_add(&panel, dots);
     }

@@ -88,6 +88,8 @@ gp_status gp_draw(gp_picture *picture, const gp_figure *figure, gp_canvas canvas
     bool succeeded = false;
     GP_TRY(run(&succeeded, &opened, error));
     GP_TRY(read_back(picture, figure->arena, opened.files[STDOUT_FILENO], error));
+    if (picture->bytes[0] == '\f') // gnuplot clears the screen before coloured text
+        *picture = (gp_picture){picture->bytes + 1, picture->size - 1};
     if (succeeded && picture->size > 0)
         return GP_OK;
     gp_picture remarks;

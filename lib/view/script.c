@@ -56,7 +56,7 @@ static void put_terminal(const script *s) {
     const gp_picture_format format = s->canvas.format;
     fputs("set encoding utf8\nset terminal ", s->out);
     if (s->text)
-        fputs(format == GP_FORMAT_TEXT ? "dumb nofeed mono" : "dumb nofeed ansi256", s->out);
+        fputs(format == GP_FORMAT_TEXT ? "dumb nofeed mono" : "dumb nofeed ansi", s->out);
     else
         fputs(s->svg ? "svg font 'sans-serif,13' background 'white'"
                      : "pngcairo font 'sans-serif,9.5'",
@@ -198,7 +198,10 @@ static void put_style(const script *s, const gp_series *series) {
         style = "with points pt 7 ps 0.22";
     if (!s->text && series->stroke == GP_STROKE_LINE && series->ink == GP_INK_DATA)
         style = "with lines lw 3"; // to be seen under a prediction that matches it
-    fprintf(s->out, "'-' %s lc '%s' title ", style, colours[series->ink]);
+    fprintf(s->out, "'-' %s", style);
+    if (!s->text)
+        fprintf(s->out, " lc '%s'", colours[series->ink]);
+    fputs(" title ", s->out);
     put_text(s, series->label);
 }
 
