@@ -42,6 +42,9 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE -Ilib -pthread -fno-math-errno $(WARNINGS) $
 COMPILE = $(CC) $(LANGUAGE) $(CFLAGS) \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
+# The notes of each object's headers hold however BUILD is spelled.
+DEPEND = -MMD -MP -MT '$$(BUILD)/$(@:$(BUILD:./%=%)/%=%)'
+
 # The serial OpenBLAS starts no threads on loading; lib/numeric/dense.c guards its calls.
 OPENBLAS = /usr/lib/$(MACHINE)/openblas-serial
 LIBS = -Wl,--as-needed -lcsv -lzip -lz -lsleef -L$(SYSROOT)$(OPENBLAS) -Wl,-rpath,$(OPENBLAS) -lopenblas -lm
@@ -64,12 +67,12 @@ all: $(TOOLS) $(LIBRARY)
 
 $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(COMPILE) -MMD -MP -c $< -o $@
+	$(COMPILE) $(DEPEND) -c $< -o $@
 
 define simd_rule
 $(BUILD)/%.$(1).o: %.simd.c | $(AFTER_DEPS)
 	@mkdir -p $$(@D)
-	$$(COMPILE) -DGP_ISA=$(1) $$(ISA_FLAGS_$(1)) -ffp-contract=fast -MMD -MP -c $$< -o $$@
+	$$(COMPILE) -DGP_ISA=$(1) $$(ISA_FLAGS_$(1)) -ffp-contract=fast $$(DEPEND) -c $$< -o $$@
 endef
 $(foreach isa,$(ISAS),$(eval $(call simd_rule,$(isa))))
 

@@ -102,6 +102,10 @@ options_for() {
     done
 }
 
+refuse_checkpoint() {
+    [[ " ${passed[*]}" != *" --checkpoint"* ]] || die "several jobs cannot share a --checkpoint"
+}
+
 # Sets `model` and `records` from the operands. Pipes are saved, since several jobs read them.
 take_model_and_records() {
     local file

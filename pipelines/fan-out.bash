@@ -55,6 +55,7 @@ pack_model() {
 fan_out() {
     local noun=$1 items=("${@:3}") archive=greypipe-${scratch##*.}.tar variables hosts number
     read -ra variables <<<"$2"
+    refuse_checkpoint
     command -v parallel >/dev/null || die "this needs GNU parallel"
     {
         echo 'set -eu -o pipefail; shopt -s inherit_errexit; export LC_ALL=C'

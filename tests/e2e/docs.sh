@@ -4,7 +4,7 @@
 # In a man page, a command is a line between .EX and .EE that starts with "$ ", with its
 # continuation lines and here-documents. A page's commands run in order in one shell, in a copy of
 # the pendulum example. In the README, each block marked sh runs, from the top of a checkout.
-# A comment before a block may say "needs: COMMAND" or "not run: REASON".
+# A comment before a block may say "needs: COMMAND" (or a Python module) or "not run: REASON".
 source "$(dirname "$0")/../harness.bash"
 
 commands_of() {
@@ -35,9 +35,8 @@ commands_of() {
 installed() {
     local name
     for name; do
-        # pandas is no command: it means a python3 that has it, which may be Debian's only.
-        [[ $name == pandas ]] && /usr/bin/python3 -c 'import pandas' && hash -p /usr/bin/python3 python3 && continue
-        command -v "$name" >/dev/null || { echo "$name" >>"$MISSING" && return 1; }
+        command -v "$name" >/dev/null || python3 -c "import $name" 2>/dev/null ||
+            { echo "$name" >>"$MISSING" && return 1; }
     done
 }
 export -f installed
@@ -46,7 +45,8 @@ run_commands_of() {
     local script=$PWD/.commands
     commands_of "$1" >"$script"
     export MISSING=$PWD/.missing
-    bash -e -o pipefail -x "$script" || exit
+    # Debian's Python, which sees Debian's modules, comes before any other.
+    PATH=$BUILD/bin:/usr/bin:$PATH bash -e -o pipefail -x "$script" || exit
     [[ ! -e $MISSING ]] || skip "ran all but what needs $(sort -u "$MISSING" | xargs)"
 }
 

@@ -143,6 +143,7 @@ test_bad_usage_finishes_no_stream() {
     lag
     expect_error 2 'unrecognized option' "$GREYPIPE/train-seeds" "$grey" record.csv.gz --bogus
     expect_error 2 'cannot read nothing' "$GREYPIPE/stages" "$grey" nothing
+    expect_error 2 'share a --checkpoint' "$GREYPIPE/stages" "$grey" record.csv.gz -- --checkpoint c
     expect_error 2 'not a whole number' "$GREYPIPE/train-seeds" "$grey" record.csv.gz --seeds 1.5
     expect_error 2 'unknown option --bogus' "$GREYPIPE/train-seeds" "$grey" record.csv.gz --seeds 2 -- --bogus
     cat record.csv.gz stdout >joined
@@ -163,12 +164,15 @@ each_stage_killed() {
 test_no_pipeline_outlives_a_killed_stage() {
     needs_plain_build
     lag
+    simulate "$plant" other.csv.gz --with loss >truth.csv.gz
     each_stage_killed 'excite optimize simulate sample entropy' design "$plant" "${PLAN[@]}"
     each_stage_killed 'excite optimize' design-seeds "$plant" "${PLAN[@]}" --seeds 2
     each_stage_killed train train-seeds "$grey" record.csv.gz --seeds 2
     each_stage_killed 'sample train simulate score' cross-validate "$grey" record.csv.gz --folds 2
     each_stage_killed 'sample train simulate score' net-sizes "$grey" record.csv.gz \
         --held-out other.csv.gz --sizes 2
+    each_stage_killed 'excite optimize simulate sample train score evaluate' rounds "$plant" "$grey" \
+        --plant "$plant" "${PLAN[@]}" --margins 0.2 --test truth.csv.gz --with loss
     local tau
     for tau in 0.1 0.3 1; do
         sabotage train "' --until $tau '"
