@@ -82,6 +82,9 @@ read_options() {
     [[ ${option[output]-} != - ]] || unset 'option[output]'
     [[ ! ${option[quiet]-} ]] || quiet=(--quiet)
     ((${#operands[@]})) || die "no model named; see --help"
+    for name in "${operands[@]}" "${option[held-out]-}" "${option[test]-}"; do
+        [[ ! -f $name || ! $name -ef ${option[output]-} ]] || die "-o $name would replace an input"
+    done
 }
 
 # count_option NAME DEFAULT [LEAST]: checks a whole number and leaves it in option[NAME].

@@ -50,8 +50,8 @@ int main(int argc, char **argv) {
     const tool self = {"optimize",
                        "MODEL [FILE...]",
                        "Improves a plan: the widest spread of its points within every limit.",
-                       TOOL_MODEL | TOOL_INPUT | TOOL_WEIGHTS | TOOL_SEED | TOOL_THREADS |
-                           TOOL_CHECKPOINT,
+                       TOOL_MODEL | TOOL_INPUT | TOOL_IN_PLACE | TOOL_WEIGHTS | TOOL_SEED |
+                           TOOL_THREADS | TOOL_CHECKPOINT,
                        GP_OPTIONS(options),
                        run};
     return tool_main(&self, argc, argv);

@@ -37,7 +37,7 @@ int main(int argc, char **argv) {
     const tool self = {"sample",
                        "MODEL [FILE...]",
                        "Takes from a trajectory what the instruments would record, or its points.",
-                       TOOL_MODEL | TOOL_INPUT | TOOL_SEED | TOOL_THREADS,
+                       TOOL_MODEL | TOOL_INPUT | TOOL_IN_PLACE | TOOL_SEED | TOOL_THREADS,
                        GP_OPTIONS(options),
                        run};
     return tool_main(&self, argc, argv);

@@ -46,7 +46,7 @@ int main(int argc, char **argv) {
     const tool self = {"simulate",
                        "MODEL [FILE...]",
                        "Integrates each run freely under its inputs.",
-                       TOOL_MODEL | TOOL_INPUT | TOOL_WEIGHTS | TOOL_THREADS,
+                       TOOL_MODEL | TOOL_INPUT | TOOL_IN_PLACE | TOOL_WEIGHTS | TOOL_THREADS,
                        GP_OPTIONS(options),
                        run};
     return tool_main(&self, argc, argv);

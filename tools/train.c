@@ -69,7 +69,7 @@ int main(int argc, char **argv) {
                        "MODEL [FILE...]",
                        "Fits the model's parameters and networks to records, and writes weights.",
                        TOOL_MODEL | TOOL_INPUT | TOOL_WEIGHTS | TOOL_SEED | TOOL_THREADS |
-                           TOOL_CHECKPOINT,
+                           TOOL_CHECKPOINT | TOOL_NEW_WEIGHTS,
                        GP_OPTIONS(options),
                        run};
     return tool_main(&self, argc, argv);

@@ -33,7 +33,8 @@ static bool is_table(const gp_model *model, const char *path) {
 static gp_status put_source(FILE *page, const char *path, gp_error *error) {
     FILE *file = fopen(path, "re");
     if (!file)
-        return GP_FAIL(error, GP_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+        return GP_FAIL(error, errno == ENOMEM ? GP_FAILED : GP_BAD_INPUT, "cannot read %s: %s",
+                       path, strerror(errno));
     gp_page_text(page, "<h3>", basename(path), "</h3>\n<pre>\n");
     char *line = NULL;
     size_t room = 0, lines = 0;
@@ -43,6 +44,8 @@ static gp_status put_source(FILE *page, const char *path, gp_error *error) {
     free(line);
     const bool whole = feof(file);
     fclose(file);
+    if (!whole && errno == ENOMEM)
+        return GP_FAIL(error, GP_FAILED, "out of memory");
     if (!whole || lines == 0)
         return GP_FAIL(error, GP_BAD_INPUT, "cannot read %s again, to show it in the page", path);
     return GP_OK;

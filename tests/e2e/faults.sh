@@ -126,6 +126,20 @@ test_unreadable_input() {
     for_each_tool check
 }
 
+test_no_input_is_replaced() {
+    check() {
+        if takes_input && [[ $tool != @(optimize|sample|simulate) ]]; then
+            expect_error 2 'would replace an input' "${job[@]}" -o ./input.csv.gz
+            cmp input.csv.gz short.csv.gz
+        fi
+        [[ ${job[1]} != *.model ]] || expect_error 2 'would replace an input' "${job[@]}" -o pendulum.inc
+    }
+    for_each_tool check
+    expect_error 2 'would replace an input' codegen grey.model -w weights.csv.gz -o weights.csv.gz
+    expect_error 2 'would replace an input' "$GREYPIPE/stages" grey.model record.csv.gz -o record.csv.gz
+    train grey.model record.csv.gz -w weights.csv.gz --iterations 1 -o weights.csv.gz
+}
+
 test_forbidden_input() {
     local deprived=()
     ((EUID != 0)) || deprived=(setpriv --bounding-set '-dac_override,-dac_read_search')

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -144,6 +145,29 @@ static gp_status take_operands(frame *self, gp_error *error) {
     return GP_OK;
 }
 
+static bool is_file(const char *path, const struct stat *file) {
+    struct stat other;
+    return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
+           other.st_ino == file->st_ino;
+}
+
+// A slip of the hand must not cost a record or a model.
+static gp_status protect_inputs(const frame *self, gp_error *error) {
+    const tool_context *context = &self->context;
+    struct stat output;
+    if (!context->output_path || stat(context->output_path, &output) != 0 ||
+        !S_ISREG(output.st_mode))
+        return GP_OK;
+    bool read = !takes(self, TOOL_NEW_WEIGHTS) && is_file(context->weights_path, &output);
+    for (size_t i = 0; i < self->operands.count && !takes(self, TOOL_IN_PLACE); i++)
+        read |= is_file(self->operands.items[i], &output);
+    for (size_t i = 0; i < context->model.file_count; i++)
+        read |= is_file(context->model.files[i], &output);
+    return read ? GP_FAIL(error, GP_BAD_INPUT, "-o %s would replace an input; name another file",
+                          context->output_path)
+                : GP_OK;
+}
+
 static uint64_t job_fingerprint(const frame *self) {
     const uint64_t numbers[] = {self->context.model.fingerprint, self->context.seed};
     uint64_t fingerprint = gp_fingerprint(0, GP_VERSION, sizeof GP_VERSION);
@@ -157,6 +181,7 @@ static gp_status run_job(frame *self, gp_error *error) {
         GP_TRY(gp_pool_create(&context->pool, self->threads, error));
     GP_TRY(open_writer(self, error));
     GP_TRY(take_operands(self, error));
+    GP_TRY(protect_inputs(self, error));
     context->checkpoint.fingerprint = job_fingerprint(self);
     GP_TRY(self->tool->run(context, error));
     GP_TRY(gp_arena_check(context->arena, error));

@@ -10,13 +10,15 @@
 
 // What a tool takes besides --help, --version, --plain, --quiet and -o.
 typedef enum {
-    TOOL_MODEL = 1 << 0,      // MODEL as the first operand, and --list-files
-    TOOL_INPUT = 1 << 1,      // FILE operands, --column, --dt and --merge
-    TOOL_WEIGHTS = 1 << 2,    // -w
-    TOOL_SEED = 1 << 3,       // --seed
-    TOOL_THREADS = 1 << 4,    // --threads; without it there is no pool
-    TOOL_CHECKPOINT = 1 << 5, // --checkpoint
-    TOOL_OWN_OUTPUT = 1 << 6, // the result is no CSV stream, so there is no writer
+    TOOL_MODEL = 1 << 0,       // MODEL as the first operand, and --list-files
+    TOOL_INPUT = 1 << 1,       // FILE operands, --column, --dt and --merge
+    TOOL_WEIGHTS = 1 << 2,     // -w
+    TOOL_SEED = 1 << 3,        // --seed
+    TOOL_THREADS = 1 << 4,     // --threads; without it there is no pool
+    TOOL_CHECKPOINT = 1 << 5,  // --checkpoint
+    TOOL_OWN_OUTPUT = 1 << 6,  // the result is no CSV stream, so there is no writer
+    TOOL_NEW_WEIGHTS = 1 << 7, // the result is weights, so -o may replace the file of -w
+    TOOL_IN_PLACE = 1 << 8,    // the result is the input's runs, so -o may replace a FILE
 } tool_feature;
 
 typedef struct {
