@@ -46,6 +46,8 @@ END
 
 test_steps_agree_with_simulate_to_rounding() {
     with_rig
+    # simulate adds stops where a condition on t changes, so its steps would not be equal.
+    sed -i 's/^let kick = .*/let kick = sin(3*t)/' rig.model
     simulate rig.model -w weights.csv --steps 4 plan.csv >simulated
     run_exported >double.csv
     expect_same_run double.csv simulated 1e-13 position speed load
