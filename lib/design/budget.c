@@ -19,16 +19,18 @@ static double integration_work(const gp_window *window) {
 }
 
 // In many dimensions a search meets most of the points.
-static double search_work(const gp_window *window, size_t windows) {
+static double search_work(const gp_window *window, size_t windows, size_t k) {
     const double d = (double)window->sketch->problem->coordinates->count;
     double points = 0;
     for (size_t i = 0; i < window->count; i++)
         points += (double)window->legs[i].point_count;
-    return points * (100 + fmin(points * (double)windows * d / 32, 20 * pow(1.7, d)));
+    return points *
+           (70 + 30 * (double)k + fmin(points * (double)windows * d / 32, 20 * pow(1.7, d)));
 }
 
-size_t gp_budget_steps(const gp_window *window, size_t windows, const gp_method *method) {
-    const double work = (double)windows * (integration_work(window) + search_work(window, windows));
+size_t gp_budget_steps(const gp_window *window, size_t windows, size_t k, const gp_method *method) {
+    const double work =
+        (double)windows * (integration_work(window) + search_work(window, windows, k));
     const double steps = fmin((double)method->steps * fmin(cbrt(SMALL_JOB / work), 1),
                               MOST_WORK / (work * method->effort));
     // Rounded to a few sizes, so that one integration step more or less seldom matters.

@@ -6,6 +6,6 @@
 
 // The steps for each of `windows` like this one, which has been evaluated. A larger job takes
 // fewer steps, but more time.
-size_t gp_budget_steps(const gp_window *window, size_t windows, const gp_method *method);
+size_t gp_budget_steps(const gp_window *window, size_t windows, size_t k, const gp_method *method);
 
 #endif

@@ -257,7 +257,8 @@ static gp_status design_window(searcher *s, gp_error *error) {
     }
     if (s->at.steps == 0) {
         GP_TRY(gp_merit_evaluate(&s->window, &(gp_merit){0}, error));
-        s->at.steps = gp_budget_steps(&s->window, windows_in(s, s->at.attempt), s->options->method);
+        s->at.steps = gp_budget_steps(&s->window, windows_in(s, s->at.attempt), s->options->k,
+                                      s->options->method);
     }
     GP_TRY(explore(s, error));
     return settle(s, error);

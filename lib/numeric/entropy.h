@@ -4,7 +4,7 @@
 
 #include "base/pool.h"
 
-enum { GP_MOST_NEIGHBOURS = 10000 };
+enum { GP_MOST_NEIGHBOURS = 1000 };
 
 // Squares of distances must not overflow.
 #define GP_LARGEST_COORDINATE 1e150

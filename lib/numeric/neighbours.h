@@ -23,8 +23,15 @@ typedef struct {
 
 gp_status gp_neighbours_find(const gp_search *search, gp_pool *pool, gp_error *error);
 
-// Answers one leaf of queries. `heaps` has room for GP_LEAF * k.
-typedef void gp_leaf_search(const gp_search *search, size_t leaf, gp_neighbour *heaps);
+// The doubles that a query needs while it searches: k squares and k slots, each in whole vectors
+// after a vector of zeros.
+static inline size_t gp_list_size(size_t k) {
+    return 2 * GP_MOST_LANES * (1 + (k + GP_MOST_LANES - 1) / GP_MOST_LANES);
+}
+
+// Answers one leaf of queries. `lists` has room for GP_LEAF of them, and `found` for k.
+typedef void gp_leaf_search(const gp_search *search, size_t leaf, double *lists,
+                            gp_neighbour *found);
 GP_KERNEL_DECLARE(gp_leaf_search, gp_search_leaf);
 
 #endif

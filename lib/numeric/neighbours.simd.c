@@ -15,7 +15,7 @@ typedef struct {
     uint32_t homes[GP_LEAF]; // the leaf that each query searched first
     const gp_kdtree *tree;
     const double *queries; // dimensions x GP_LEAF
-    gp_neighbour *heaps;   // for each query, with the farthest on top
+    double *lists;         // of each query's nearest so far
     size_t k;
 } walk;
 
@@ -23,23 +23,25 @@ static inline size_t first_lane(lane_set lanes) {
     return (size_t)__builtin_ctz(lanes);
 }
 
-static inline void replace_top(gp_neighbour *heap, size_t count, gp_neighbour added) {
-    size_t place = 0;
-    for (size_t child = 1; child < count; place = child, child = 2 * child + 1) {
-        child += child + 1 < count && heap[child + 1].square > heap[child].square;
-        if (heap[child].square <= added.square)
+// Shifts a sorted list of squares, and their slots after it, a vector at a time from the far end.
+// Short lists never mispredict a branch this way.
+static inline void insert(double *squares, size_t k, double square, size_t slot) {
+    enum { SHORT_LIST = 32 };
+    double *slots = squares + gp_list_size(k) / 2;
+    const gp_vec added = gp_splat(square), place = gp_splat((double)slot);
+    for (size_t i = (k + GP_LANES - 1) / GP_LANES * GP_LANES; i > 0;) {
+        i -= GP_LANES;
+        const gp_vec own = gp_load(squares + i), before = gp_load(squares + i - 1);
+        gp_store(squares + i, gp_max(before, gp_min(own, added)));
+        gp_store(slots + i, gp_select(before > added, gp_load(slots + i - 1),
+                                      gp_select(own > added, place, gp_load(slots + i))));
+        if (k > SHORT_LIST && before[0] <= square)
             break;
-        heap[place] = heap[child];
     }
-    heap[place] = added;
 }
 
-static void sort_heap(gp_neighbour *heap, size_t count) {
-    while (--count > 0) {
-        const gp_neighbour farthest = heap[0];
-        replace_top(heap, count, heap[count]);
-        heap[count] = farthest;
-    }
+static inline double *list_of(const walk *walker, size_t query) {
+    return walker->lists + query * gp_list_size(walker->k) + GP_MOST_LANES;
 }
 
 // Fills the squared distances from a query to a leaf's points. Returns those within its bound.
@@ -69,14 +71,12 @@ static inline lane_set measure(double *squares, const walk *walker, size_t query
 
 static inline void admit(walk *walker, size_t query, size_t leaf, const double *squares,
                          lane_set candidates) {
-    gp_neighbour *heap = walker->heaps + query * walker->k;
+    double *list = list_of(walker, query);
     for (; candidates; candidates &= candidates - 1) {
         const size_t lane = first_lane(candidates);
-        if (squares[lane] < heap->square)
-            replace_top(heap, walker->k,
-                        (gp_neighbour){squares[lane], (uint32_t)(leaf * GP_LEAF + lane)});
+        insert(list, walker->k, squares[lane], leaf * GP_LEAF + lane);
     }
-    walker->bounds[query] = heap->square;
+    walker->bounds[query] = list[walker->k - 1];
 }
 
 // Those of the `active` queries that a box may still have a neighbour for.
@@ -174,27 +174,30 @@ static void search_home(walk *walker, size_t query, uint32_t home, bool among_po
     admit(walker, query, home, squares, least_lanes(squares, walker->k));
 }
 
-void GP_KERNEL(gp_search_leaf)(const gp_search *search, size_t leaf, gp_neighbour *heaps) {
+void GP_KERNEL(gp_search_leaf)(const gp_search *search, size_t leaf, double *lists,
+                               gp_neighbour *found) {
     const gp_kdtree *tree = search->points, *queries = search->queries;
     const size_t first = leaf * GP_LEAF, k = search->k;
     const size_t count = queries->count - first < GP_LEAF ? queries->count - first : GP_LEAF;
     walk walker = {.tree = tree,
                    .queries = queries->blocks + first * queries->dimensions,
-                   .heaps = heaps,
+                   .lists = lists,
                    .k = k};
-    for (size_t i = 0; i < count * k; i++)
-        heaps[i] = (gp_neighbour){INFINITY, 0};
+
     for (size_t query = 0; query < count; query++) {
+        double *list = list_of(&walker, query);
+        for (size_t i = 0; i < k; i += GP_LANES)
+            gp_store(list + i, gp_splat(INFINITY));
         walker.bounds[query] = INFINITY;
         search_home(&walker, query, queries == tree ? (uint32_t)leaf : leaf_around(&walker, query),
                     queries == tree);
     }
     descend(&walker, gp_kdtree_root(tree), ~(lane_set)0 >> (GP_LEAF - count));
     for (size_t query = 0; query < count; query++) {
-        gp_neighbour *found = heaps + query * k;
-        sort_heap(found, k);
+        const double *list = list_of(&walker, query), *slots = list + gp_list_size(k) / 2;
         for (size_t i = 0; i < k; i++)
-            found[i].point = gp_kdtree_point(tree, found[i].point);
+            found[i] = (gp_neighbour){list[i],
+                                      gp_kdtree_point(tree, isinf(list[i]) ? 0 : (size_t)slots[i])};
         search->visit(search->context, gp_kdtree_point(queries, first + query), found);
     }
 }
