@@ -1,5 +1,6 @@
 #include "fit/homotopy.h"
 
+#include "fit/accuracy.h"
 #include "fit/misfit.h"
 #include "fit/noise.h"
 
@@ -14,7 +15,7 @@ static const double FOLD_SHARE = 0.6;
 static const double MOST_GROWTH = 7;
 
 double gp_first_horizon(const gp_fit *p) {
-    enum { LEAST_ROWS = 6, MEASUREMENTS_PER_UNKNOWN = 1 };
+    enum { LEAST_ROWS = 6 };
     double unknowns = 0, measurements = 0, rows = 0;
     for (size_t j = 0; j < p->unknown_count; j++)
         unknowns += p->unknowns[j].fixed ? 0 : p->unknowns[j].net == SIZE_MAX ? 1 : 0.2;
@@ -22,8 +23,17 @@ double gp_first_horizon(const gp_fit *p) {
         measurements += (double)p->sensors[o].count;
     for (size_t w = 0; w < p->window_count; w++)
         rows += (double)p->windows[w].rows;
-    return fmin(0.25, fmax(LEAST_ROWS * (double)p->window_count / rows,
-                           MEASUREMENTS_PER_UNKNOWN * unknowns / fmax(measurements, 1)));
+    const double share = fmin(
+        0.25, fmax(LEAST_ROWS * (double)p->window_count / rows, unknowns / fmax(measurements, 1)));
+    // Rows may crowd at the start, as they do over decades of time.
+    double tau = share;
+    for (const gp_fit_window *w = p->windows; w != p->windows + p->window_count; w++) {
+        const size_t first_rows = 1 + (size_t)ceil(share * (double)w->rows);
+        if (first_rows < w->rows)
+            tau = fmin(tau, 2 * gp_window_duration(p, w, first_rows) /
+                                gp_window_duration(p, w, w->rows));
+    }
+    return tau;
 }
 
 // The root mean square of the shared unknowns' scaled changes.
@@ -40,16 +50,22 @@ typedef struct {
     gp_homotopy *path;
     gp_fit *p;
     const gp_homotopy_options *options;
-    double least_step;
+    double first_horizon;
     double *accepted;    // the unknowns at the path's tau
     double refused_move; // of the trial before, if that moved too far
     double refused_step; // the step before any refusal
 } follower;
 
+static double least_step(const follower *f) {
+    const double given = f->options->least_step;
+    return given > 0 ? given : fmax(f->first_horizon / 16, f->path->tau / 64);
+}
+
 static gp_status accept(follower *f, const gp_descent *descent, double move, gp_error *error) {
     gp_homotopy *path = f->path;
     gp_fit *p = f->p;
     const bool first = path->tau == 0, jump = !first && move > f->options->upper;
+    gp_accuracy_tighten(p, STAGE_GAIN * p->now->misfit);
     double change = 0;
     GP_TRY(gp_sensors_update(&change, p, error));
     if (!GP_RESERVE(&p->arena, path->stages, path->stage_count + 1))
@@ -82,7 +98,7 @@ static void refuse(follower *f, double move) {
     path->step = p->tau - path->tau;
     f->refused_step = fmax(f->refused_step, path->step);
     f->refused_move = move;
-    if (path->step <= f->least_step)
+    if (path->step <= least_step(f))
         path->end = isfinite(move) ? GP_PATH_FOLDED : GP_PATH_BLOCKED;
     path->step /= 2;
     memcpy(p->now->unknowns, f->accepted, p->unknown_count * sizeof(double));
@@ -107,7 +123,7 @@ static gp_status try_stage(follower *f, gp_error *error) {
         return GP_OK;
     }
     const double move = distance(p, f->accepted);
-    const bool fold = p->tau - path->tau <= f->least_step ||
+    const bool fold = p->tau - path->tau <= least_step(f) ||
                       (f->refused_move > 0 && move > FOLD_SHARE * f->refused_move);
     if (first || move <= options->upper || (fold && !options->stop_at_fold))
         return accept(f, &descent, move, error);
@@ -118,12 +134,11 @@ static gp_status try_stage(follower *f, gp_error *error) {
 gp_status gp_homotopy_follow(gp_homotopy *path, gp_fit *p, const gp_homotopy_options *options,
                              gp_error *error) {
     GP_SCRATCH(scratch);
-    const double first_step = options->first_step > 0 ? options->first_step : gp_first_horizon(p);
-    follower f = {path, p, options,
-                  options->least_step > 0 ? options->least_step : gp_first_horizon(p) / 16,
+    follower f = {path, p, options, gp_first_horizon(p),
                   .accepted = GP_NEW(&scratch, double, p->unknown_count)};
     GP_TRY(gp_arena_check(&scratch, error));
-    path->step = path->step > 0 ? path->step : first_step;
+    if (!(path->step > 0))
+        path->step = options->first_step > 0 ? options->first_step : f.first_horizon;
     path->end = GP_PATH_ENDED;
     while (path->end == GP_PATH_ENDED && path->tau < options->until)
         GP_TRY(try_stage(&f, error));

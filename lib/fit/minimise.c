@@ -1,10 +1,10 @@
 #include "fit/minimise.h"
 
+#include "fit/accuracy.h"
 #include "fit/normal.h"
 #include "fit/secant.h"
 #include "numeric/dense.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 // Gains in the cost, in units of the mean square. The first is a step of a hundredth of a
@@ -15,10 +15,10 @@ static const double RIDGE = 1e-13;
 static const double LEAST_DAMPING = 1e-9;
 // A step that gains this share of its promise needs no bending, and teaches nothing.
 static const double GOOD_SHARE = 0.75;
-enum { MOST_BOUND_PASSES = 4, MOST_REFUSALS = 40 };
+// A bend's squared length, as a share of the step's.
+static const double MOST_BEND = 0.5;
+enum { MOST_BENDS = 2, MOST_BOUND_PASSES = 4, MOST_REFUSALS = 80 };
 
-#define ENV(n, v) (getenv(n) ? atof(getenv(n)) : (v))
-static size_t sims;
 typedef struct {
     gp_fit *p;
     double *gradient, *stiffness; // with the priors
@@ -26,6 +26,8 @@ typedef struct {
     gp_secant secant;
     double *pins; // where a bound holds the unknown, or NaN
     double cost, damping;
+    double damped_share; // of the last promise
+    bool held_back;      // only the damping kept the last step short
 } descender;
 
 // A floating unknown's scale is the change that would move the outputs by their own spread.
@@ -78,7 +80,7 @@ static bool solve_pinned(const descender *d, double damping) {
 }
 
 // Sets the trial's unknowns. Returns the gain that the linear model promises, or NaN.
-static double propose(const descender *d, double damping) {
+static double propose(descender *d, double damping) {
     const gp_fit *p = d->p;
     const double *now = p->now->unknowns;
     double *trial = p->trial->unknowns;
@@ -101,12 +103,14 @@ static double propose(const descender *d, double damping) {
             }
         }
     }
-    double promise = 0;
+    double damped = 0, slope = 0;
     for (size_t j = 0; j < p->unknown_count; j++) {
         const double step = trial[j] - now[j];
-        promise += step * (damping_of(p, j, damping) * step - d->gradient[j]);
+        damped += damping_of(p, j, damping) * step * step;
+        slope += d->gradient[j] * step;
     }
-    return promise;
+    d->damped_share = -damped / slope;
+    return damped - slope;
 }
 
 // Bends the trial's step to follow a curved valley: a Gauss-Newton step from the trial, with the
@@ -129,11 +133,11 @@ static bool bend(const descender *d) {
         if (isnan(d->pins[j]))
             trial[j] = fmin(fmax(trial[j] + d->step[j], u->low), u->high);
     }
-    return change < ENV("GPBEND", 0.5) * step;
+    return change < MOST_BEND * step;
 }
 
 static double simulate_trial(gp_fit *p) {
-    sims++;
+
     return gp_simulate_trial(p) ? gp_cost(p, p->trial) : INFINITY;
 }
 
@@ -142,8 +146,8 @@ static double try_step(const descender *d, double promise) {
     gp_fit *p = d->p;
     const size_t bytes = p->unknown_count * sizeof(double);
     double cost = simulate_trial(p);
-    for (int bends = 0; bends < ENV("GPBENDS", 2) && p->normal->sketch_kept && isfinite(cost) &&
-                        d->cost - cost < ENV("GPGOOD", GOOD_SHARE) * promise;
+    for (int bends = 0; bends < MOST_BENDS && p->normal->sketch_kept && isfinite(cost) &&
+                        d->cost - cost < GOOD_SHARE * promise;
          bends++) {
         memcpy(d->unbent, p->trial->unknowns, bytes);
         const bool modest = bend(d);
@@ -165,8 +169,21 @@ static double gain_unit(const gp_fit *p) {
     return fmax(gp_mean_square(p), 1e-6);
 }
 
-static bool undamped_gain_below(const descender *d, double gain) {
+static bool undamped_gain_below(descender *d, double gain) {
     return fabs(propose(d, LEAST_DAMPING)) < gain * gain_unit(d->p);
+}
+
+// The linear model cannot see the plateau on which a parameter has lost all effect, and from
+// which there is no way back. So no step changes one by more than a few times its size.
+static bool leaps(const gp_fit *p) {
+    for (size_t j = 0; j < gp_start_unknowns(p, 0); j++) {
+        const gp_unknown *u = &p->unknowns[j];
+        if (u->net == SIZE_MAX && !u->floating &&
+            fabs(p->trial->unknowns[j] - p->now->unknowns[j]) >
+                (u->logarithm ? 1.5 : 4) * gp_unknown_size(p, j))
+            return true;
+    }
+    return false;
 }
 
 // Raises the damping until a step lowers the cost, and takes it. Returns the gain, or 0.
@@ -182,30 +199,25 @@ static double take_step(descender *d, gp_stop *stop) {
             d->damping = LEAST_DAMPING;
             promise = propose(d, d->damping);
         }
-        const double cost = promise > 0 ? try_step(d, promise) : INFINITY;
+        const bool leap = promise > 0 && leaps(p);
+        const double cost = promise > 0 && !leap ? try_step(d, promise) : INFINITY;
         const double gain = d->cost - cost;
         if (gain > 0) {
             // Nielsen's rule, with a faster fall where the linear model was nearly exact.
             const double agreement = 2 * gain / promise - 1;
-            const double fall = fabs(agreement - 1) < 0.02 ? 0.1 : ENV("GPFALL", 1.0 / 3);
+            const double fall = fabs(agreement - 1) < 0.02 ? 0.1 : 1.0 / 3;
             d->damping *= fmax(fall, 1 - agreement * agreement * agreement);
             d->damping = fmax(d->damping, LEAST_DAMPING);
             d->cost = cost;
+            d->held_back = gain > 0.9 * promise && d->damped_share > 0.5;
             if (gain < GOOD_SHARE * promise)
                 gp_secant_expect(&d->secant, p, promise - gain);
-            gp_fit_point *spare = p->now;
-            p->now = p->trial;
-            p->trial = spare;
-            if (getenv("GPDEBUG"))
-                gp_say(
-                    p->options.log, GP_LOG_NOTE,
-                    "   cost %.2f ms %.5f gain %.3g ratio %.2f lam %.3g refusals %d sims %zu m %zu",
-                    cost, gp_mean_square(p), gain, gain / promise, d->damping, refusals, sims,
-                    p->normal->merged);
+            gp_fit_swap_points(p);
+
             return gain;
         }
         d->damping *= rise;
-        rise = fmin(2 * rise, 32);
+        rise = fmin(2 * rise, leap ? 4 : 32);
     }
     *stop = undamped_gain_below(d, HARMLESS_GAIN) ? GP_CONVERGED : GP_STALLED;
     d->damping = 1;
@@ -227,16 +239,6 @@ static void weigh_nets(const descender *d) {
             p->freedoms[p->unknowns[j].net] += 1 - d->added[j] * p->normal->factor[j * shared + j];
 }
 
-static void note_sizes(gp_fit *p) {
-    const size_t n = p->model->state_count;
-    memset(p->sizes, 0, n * sizeof *p->sizes);
-    for (const gp_track *track = p->now->tracks; track != p->now->tracks + p->piece_count; track++)
-        for (size_t row = 0; row < track->rows; row++)
-            for (size_t i = 0; i < n; i++)
-                if (fabs(track->states[row * n + i]) > p->sizes[i])
-                    p->sizes[i] = fabs(track->states[row * n + i]);
-}
-
 static gp_status descend(gp_descent *descent, gp_fit *p, const gp_effort *effort, gp_error *error) {
     GP_SCRATCH(scratch);
     const size_t n = p->unknown_count;
@@ -251,23 +253,31 @@ static gp_status descend(gp_descent *descent, gp_fit *p, const gp_effort *effort
                    .pins = vectors + 5 * n,
                    .secant = {.expected = vectors + 6 * n, .step = vectors + 7 * n},
                    .damping = effort->damping};
+    gp_accuracy_resize(p, true);
     while (descent->stop == GP_OUT_OF_EFFORT && descent->iterations < effort->iterations) {
         gp_normal_build(p, false);
         if (descent->iterations++ == 0) {
             rescale(p);
             d.cost = gp_cost(p, p->now);
+            // More than this would hold back steps that are worth the whole cost.
+            d.damping = fmax(fmin(d.damping, d.cost), LEAST_DAMPING);
         }
         add_priors(&d);
         gp_secants_apply(&d.secant, p);
         const double gain = take_step(&d, &descent->stop);
         descent->gain += gain;
-        if (gain > 0 && gain < effort->least_gain * d.cost)
+        if (gain > 0 && gain < effort->least_gain * d.cost && !d.held_back)
             descent->stop = GP_LEVELLED;
+        if (gain > 0 && gp_accuracy_resize(p, false)) {
+            if (!gp_simulate_now(p))
+                return GP_OK;
+            d.cost = gp_cost(p, p->now);
+        }
         gp_say(p->options.log, GP_LOG_PROGRESS, "tau %.4g, iteration %zu: mean square %.5g", p->tau,
                descent->iterations, gp_mean_square(p));
     }
     descent->damping = d.damping;
-    note_sizes(p);
+    gp_accuracy_resize(p, true);
     if (descent->iterations == 0)
         return GP_OK;
     if (effort->weigh_nets && p->model->net_count > 0)

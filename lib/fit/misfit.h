@@ -45,6 +45,14 @@ typedef struct {
 
 gp_piece_view gp_piece_look(const gp_fit *problem, const gp_fit_point *point, size_t piece);
 
+// How far the residual of output `o`, in a cell of the view, moves with other predictions.
+static inline double gp_residual_change(const gp_fit *p, size_t o, const gp_piece_view *view,
+                                        const double *predicted, size_t cell) {
+    const gp_output *output = &p->model->outputs[o];
+    return gp_compare(output, &p->sensors[o], predicted[cell], view->measured[cell]).value -
+           gp_compare(output, &p->sensors[o], view->predicted[cell], view->measured[cell]).value;
+}
+
 // Simulates `now` with steps chosen afresh. False if a track did not arrive.
 bool gp_simulate_now(gp_fit *problem);
 

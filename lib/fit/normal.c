@@ -4,10 +4,8 @@
 
 #include "numeric/product.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define ENV(n, v) (getenv(n) ? atof(getenv(n)) : (v))
 enum { MOST_SKETCH_BYTES = 128 << 20, MOST_MERGED = 64 };
 // Each column must keep this share of its squared length in the sketch.
 static const double LEAST_KEPT = 0.75;
@@ -160,7 +158,7 @@ static void join_gradients(double *gradient, const gp_fit *p) {
 static void plan_sketch(const gp_fit *p, bool exact) {
     gp_normal *normal = p->normal;
     const double columns = fmax((double)p->layout->count, 1);
-    const double wanted = ENV("GPROWS", 20) * columns + 4e5 / columns;
+    const double wanted = 20 * columns + 4e5 / columns;
     normal->merged =
         exact ? 1
               : (size_t)fmin(fmax(round(p->measurements / wanted), 1), (double)normal->most_merged);

@@ -1,15 +1,15 @@
 #include "fit/polish.h"
 
+#include "fit/accuracy.h"
 #include "fit/misfit.h"
 #include "fit/noise.h"
 #include "fit/normal.h"
 #include "fit/renewal.h"
 #include "fit/secant.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { ROUND_ITERATIONS = 8, MOST_STEPS_PER_ROW = 48 };
+enum { ROUND_ITERATIONS = 8 };
 // Networks never converge in the strict sense. They are done when a round gains less than this
 // share of the cost.
 static const double ROUND_GAIN = 3e-3;
@@ -19,57 +19,13 @@ static const double SLOW_GAIN = 0.2, LEAST_STRUCTURE = 0.1, RENEWAL_GAIN = 0.01;
 // Keeps the old units nearly where they are while new ones are weighed, in units of the power.
 static const double RENEWAL_DAMPING = 1e3;
 enum { MOST_RENEWALS = 24, MOST_FAILED_RENEWALS = 8 };
-static const double SETTLED_CHANGE = 0.03, LEAST_TOLERANCE = 1e-11;
+static const double SETTLED_CHANGE = 0.03;
 
-static double steps_per_row(const gp_fit *p) {
-    double steps = 0, rows = 0;
-    for (size_t k = 0; k < p->piece_count; k++) {
-        steps += (double)p->now->paths[k].count;
-        rows += (double)p->now->tracks[k].rows;
-    }
-    return steps / fmax(rows, 1000);
-}
-
-// Tightens the tolerance if a finer integration would shift the residuals by more than a
-// fraction of a standard error, or, for networks, by a few per cent of their size.
-static gp_status check_accuracy(bool *tightened, gp_fit *p, gp_error *error) {
-    GP_SCRATCH(scratch);
-    const size_t outputs = p->model->output_count;
-    const double tolerance = p->accuracy.tolerance, misfit = p->now->misfit;
-    *tightened = false;
-    if (tolerance <= LEAST_TOLERANCE || steps_per_row(p) > MOST_STEPS_PER_ROW)
-        return GP_OK;
-    gp_fit_point *coarse = p->now;
-    p->now = p->trial;
-    p->trial = coarse;
-    memcpy(p->now->unknowns, coarse->unknowns, p->unknown_count * sizeof(double));
-    p->accuracy.tolerance = tolerance / 30;
-    const bool arrived = gp_simulate_now(p);
-    double shift = 0;
-    for (size_t k = 0; arrived && k < p->piece_count; k++) {
-        const gp_piece_view fine = gp_piece_look(p, p->now, k);
-        for (size_t i = fine.first * outputs; i < fine.rows * outputs; i++) {
-            const gp_sensor *sensor = &p->sensors[i % outputs];
-            const double slope = gp_compare(&p->model->outputs[i % outputs], sensor,
-                                            fine.predicted[i], fine.measured[i])
-                                     .slope;
-            const double change =
-                (coarse->tracks[k].observed[i] - fine.predicted[i]) * slope / sensor->level;
-            shift += isnan(fine.measured[i]) ? 0 : change * change;
-        }
-    }
-    const double allowed =
-        p->model->net_count ? 1e-3 * misfit : fmax(0.1 * misfit / p->measurements, 1e-5 * misfit);
-    *tightened = shift > fmax(allowed, 1e-7);
-    if (getenv("GPDEBUG"))
-        gp_say(p->options.log, GP_LOG_NOTE, " shift %g allowed %g tol %g", shift, allowed,
-               tolerance);
-    if (!*tightened) {
-        p->trial = p->now;
-        p->now = coarse;
-        p->accuracy.tolerance = tolerance;
-    }
-    return gp_arena_check(&scratch, error);
+// Integration may shift the fit by a fraction of a standard error, or, for networks, by a few per
+// cent of the residuals.
+static double allowed_shift(const gp_fit *p) {
+    return p->model->net_count ? 1e-3 * p->now->misfit
+                               : fmax(0.1 * gp_mean_square(p), 1e-5 * p->now->misfit);
 }
 
 typedef struct {
@@ -111,10 +67,7 @@ static void update_decays(double *change, const polisher *s) {
                 norm += p->now->unknowns[j] * p->now->unknowns[j];
         const double decay = s->power * fmin(fmax(p->freedoms[k], 1) / norm, 100);
         *change = fmax(*change, fabs(decay - p->decays[k]) * norm / fmax(p->now->misfit, 1));
-        if (getenv("GPDEBUG"))
-            gp_say(p->options.log, GP_LOG_NOTE,
-                   " net %zu power %g structure %g freedom %g norm %g decay %g", k, s->power,
-                   s->structure, p->freedoms[k], norm, decay);
+
         p->decays[k] = decay;
     }
 }
@@ -144,8 +97,7 @@ static gp_status try_renewal(polisher *s, gp_error *error) {
     if (renewed)
         GP_TRY(run_round(&round, s, error));
     const double gain = round.stop == GP_NO_SIMULATION ? 0 : cost - gp_cost(p, p->now);
-    if (getenv("GPDEBUG"))
-        gp_say(p->options.log, GP_LOG_NOTE, " renewal from %g gain %g", cost, gain);
+
     s->failed_renewals =
         gain > RENEWAL_GAIN * cost && gain > 2 * s->power ? 0 : s->failed_renewals + 1;
     if (gain > 0) {
@@ -191,8 +143,8 @@ gp_status gp_polish(gp_descent *total, gp_fit *p, size_t iterations, gp_error *e
                 GP_TRY(try_renewal(&s, error));
             settled = false;
         }
-        if (settled || tightened || total->iterations == round.iterations)
-            GP_TRY(check_accuracy(&tightened, p, error));
+        if (settled || tightened || (!s.nets && total->iterations == round.iterations))
+            tightened = gp_accuracy_tighten(p, allowed_shift(p));
         settled &= !tightened;
         if (!settled)
             total->stop = GP_OUT_OF_EFFORT;

@@ -129,7 +129,7 @@ static gp_status equip(gp_fit *p, const gp_weights *weights, gp_error *error) {
     GP_TRY(gp_normal_create(p, error));
     GP_TRY(gp_sensors_survey(p, error));
     gp_unknowns_describe(p, weights);
-    return GP_OK;
+    return gp_arena_check(arena, error);
 }
 
 gp_status gp_fit_create(gp_fit **problem, const gp_model *model, const gp_data *data,

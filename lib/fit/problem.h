@@ -128,6 +128,12 @@ static inline double gp_window_duration(const gp_fit *p, const gp_fit_window *wi
     return t[rows - 1] - t[0];
 }
 
+static inline void gp_fit_swap_points(gp_fit *p) {
+    gp_fit_point *spare = p->now;
+    p->now = p->trial;
+    p->trial = spare;
+}
+
 // Fits the first `tau` of each window's duration.
 void gp_fit_set_horizon(gp_fit *problem, double tau);
 

@@ -105,16 +105,11 @@ void GP_KERNEL(gp_project_piece)(const gp_fit *p, size_t k, size_t worker) {
     const gp_cell_place *cells = normal->cells + p->pieces[k].offset * outputs;
     const double *tried = p->trial->tracks[k].observed;
     memset(normal->changes + span.first, 0, (span.end - span.first) * sizeof(double));
-    for (size_t o = 0; o < outputs; o++) {
-        const gp_output output = p->model->outputs[o];
+    for (size_t o = 0; o < outputs; o++)
         for (size_t i = view.first * outputs + o; i < view.rows * outputs; i += outputs)
             if (!isnan(view.measured[i]))
                 normal->changes[cells[i].row] +=
-                    cells[i].gain *
-                    (gp_compare(&output, &p->sensors[o], tried[i], view.measured[i]).value -
-                     gp_compare(&output, &p->sensors[o], view.predicted[i], view.measured[i])
-                         .value);
-    }
+                    cells[i].gain * gp_residual_change(p, o, &view, tried, i);
     double *gradient = begin_gradient(normal, k);
     for (size_t row = span.first; row < span.end; row++) {
         const half_vec *derivatives = (const half_vec *)(normal->sketch + row * stride);

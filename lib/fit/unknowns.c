@@ -56,13 +56,52 @@ static double guess_start(const gp_fit *p, const gp_fit_window *window, size_t s
     return run->start[state];
 }
 
-static void describe_start(gp_fit *p, size_t w, size_t live) {
+// Whether the expression is the state times positive constants and parameters.
+static bool is_multiple(const gp_graph *graph, gp_ref ref, gp_ref state) {
+    const gp_node *node = &graph->nodes[ref];
+    for (size_t i = 0; node->op == GP_OP_MULTIPLY && i < 2; i++) {
+        const gp_node *factor = &graph->nodes[node->arguments[i]];
+        if (factor->op == GP_OP_PARAM || (factor->op == GP_OP_CONSTANT && factor->value > 0))
+            return is_multiple(graph, node->arguments[1 - i], state);
+    }
+    return ref == state;
+}
+
+// A state whose root the rates take, under no condition, cannot start below 0, even if noise puts
+// its first measurement there. Returns a flag for each state.
+static bool *find_rooted_states(gp_fit *p) {
+    const gp_model *model = p->model;
+    bool *rooted = GP_NEW(&p->arena, bool, model->state_count);
+    bool *taken = GP_NEW(&p->arena, bool, model->graph.count);
+    if (p->arena.failed)
+        return NULL;
+    for (size_t i = 0; i < model->state_count; i++)
+        taken[model->states[i].derivative] = true;
+    for (size_t ref = model->graph.count; ref-- > 0;) {
+        const gp_node *node = &model->graph.nodes[ref];
+        for (size_t i = 0; taken[ref] && node->op != GP_OP_IF && i < node->count; i++)
+            taken[node->arguments[i]] = true;
+        const bool root = taken[ref] && (node->op == GP_OP_SQRT || node->op == GP_OP_POWER);
+        const gp_node *power = root ? &model->graph.nodes[node->arguments[node->count - 1]] : NULL;
+        if (!root || (power->op == GP_OP_CONSTANT && power->value == floor(power->value)))
+            continue;
+        for (size_t i = 0; i < model->state_count; i++)
+            rooted[i] |= is_multiple(&model->graph, node->arguments[0], model->states[i].node);
+    }
+    return rooted;
+}
+
+static void describe_start(gp_fit *p, size_t w, size_t live, const bool *rooted) {
     const size_t i = p->layout->states[live], j = gp_start_unknowns(p, w) + live;
     const gp_range range = p->model->states[i].range;
     const gp_fit_window *window = &p->windows[w];
     gp_unknown *unknown = &p->unknowns[j];
     unknown->guess = p->start_guesses[w * p->model->state_count + i];
     unknown->fixed = window->row == 0 && p->data->runs[window->run].exact[i];
+    if (rooted[i] && !unknown->fixed) {
+        unknown->low = 0;
+        unknown->guess = fmax(unknown->guess, 0);
+    }
     unknown->floating = !gp_range_finite(range);
     p->scales[j] = (range.high - range.low) / 2;
     unknown->prior = unknown->floating ? 0 : 1 / (p->scales[j] * p->scales[j]);
@@ -71,6 +110,9 @@ static void describe_start(gp_fit *p, size_t w, size_t live) {
 void gp_unknowns_describe(gp_fit *p, const gp_weights *weights) {
     const gp_column_layout *layout = p->layout;
     const size_t n = p->model->state_count;
+    const bool *rooted = find_rooted_states(p);
+    if (!rooted)
+        return;
     for (size_t j = 0; j < p->unknown_count; j++) {
         p->unknowns[j] = (gp_unknown){-INFINITY, INFINITY, .net = SIZE_MAX};
         p->scales[j] = 1;
@@ -84,7 +126,7 @@ void gp_unknowns_describe(gp_fit *p, const gp_weights *weights) {
         for (size_t i = 0; i < n; i++)
             p->start_guesses[w * n + i] = guess_start(p, &p->windows[w], i);
         for (size_t live = 0; live < layout->live; live++)
-            describe_start(p, w, live);
+            describe_start(p, w, live, rooted);
     }
     for (size_t j = 0; j < p->unknown_count; j++)
         p->now->unknowns[j] = p->unknowns[j].guess;

@@ -143,8 +143,10 @@ static void compile_slopes(gp_slopes *slopes, builder *b, request r) {
         const gp_ref by =
             j < r.column_count ? r.columns[j] : slopes->call_nodes[j - r.column_count];
         gp_graph_derive(column, &b->graph, r.rows, r.row_count, by);
-        if (b->graph.nodes[by].op == GP_OP_PARAM)
+        const gp_node leaf = b->graph.nodes[by];
+        if (leaf.op == GP_OP_PARAM)
             add_delay_terms(column, b, r.rows, r.row_count, by);
+        const bool by_log = leaf.op == GP_OP_PARAM && b->system->model->params[leaf.index].log;
         for (uint32_t i = 0; i < r.row_count; i++) {
             if (column[i] == GP_ZERO)
                 continue;
@@ -153,7 +155,8 @@ static void compile_slopes(gp_slopes *slopes, builder *b, request r) {
                 return;
             slopes->entries[slopes->entry_count++] = (gp_entry){i, j, 0};
             slopes->state_entry_count += j < r.state_columns;
-            roots[root_count++] = column[i];
+            roots[root_count++] =
+                by_log ? gp_graph_binary(&b->graph, GP_OP_MULTIPLY, column[i], by) : column[i];
         }
     }
     if (!GP_RESERVE(b->scratch, roots, root_count + slopes->call_count))

@@ -8,8 +8,10 @@
 static const double GUIDE_SLACK = 8;
 // So many steps within one row call for a look at stiffness, and so many findings decide it.
 enum { STEPS_BEFORE_PROBE = 24, FINDINGS_OF_STIFFNESS = 3 };
-// A run of steps that switch means that the state slides along the switch.
-enum { CHATTER_GAIN = 2, CHATTER_ONSET = 12, CHATTER_CEILING = 32 };
+// So many switches close together mean that the state slides along the switch. Close is within a
+// few steps, or a sliver of a row.
+enum { SWITCHES_OF_SLIDING = 4 };
+static const double FEW_STEPS = 16, SLIVER = 1e-3;
 // The stated limit: these steps, and so many more for each row passed.
 enum { SPARE_STEPS = 2000000, STEPS_PER_ROW = 5000 };
 
@@ -25,7 +27,8 @@ typedef struct {
     bool guided; // this step is the guide's
     bool inner;  // it starts between stops
     size_t tries, tries_in_row, steps_since_stop;
-    int chatter, findings;
+    double switched_at; // the end of the last step that switched
+    int switches, findings;
 } walker;
 
 typedef struct {
@@ -139,6 +142,19 @@ static void plan_step(const march *m, size_t lane, walker *w) {
     m->lanes->h[lane] = w->target - w->t;
 }
 
+// No stage lies on a step's end, which may be past the edge of a root's domain.
+static void mark_ends_off_edge(const march *m) {
+    gp_lanes *lanes = m->lanes;
+    const gp_routine *rates = &lanes->system->rates;
+    memcpy(lanes->point, lanes->end, m->n * sizeof(gp_vec));
+    gp_lanes_evaluate(lanes, rates, lanes->t + lanes->h);
+
+    for (size_t i = 0; i < m->n; i++) {
+        const gp_mask undefined = ~(gp_abs(lanes->frame[rates->results[i]]) >= 0);
+        lanes->errors[i] = gp_select(undefined, gp_splat(INFINITY), lanes->errors[i]);
+    }
+}
+
 static void try_steps(march *m) {
     gp_lanes *lanes = m->lanes;
     const gp_system *system = lanes->system;
@@ -167,6 +183,8 @@ static void try_steps(march *m) {
         lanes->errors[i] = lanes->h * miss;
     }
     gp_step_damp(lanes, lanes->errors);
+    if (system->rates.has_edges)
+        mark_ends_off_edge(m);
     gp_vec worst = {0};
     for (size_t i = 0; i < n; i++) {
         lanes->sizes[i] = gp_max(lanes->sizes[i], gp_abs(lanes->start[i]));
@@ -205,10 +223,22 @@ static gp_vec probe_stiffness(const march *m) {
     return gp_min(growth, before);
 }
 
+static double row_length(const walker *w) {
+    return w->track->t[w->row + 1] - w->track->t[w->row];
+}
+
+static bool switched_lately(const walker *w, double h) {
+    return w->t - w->switched_at < fmax(FEW_STEPS * h, SLIVER * row_length(w));
+}
+
+static bool slides(const walker *w, double h) {
+    return w->switches >= SWITCHES_OF_SLIDING && switched_lately(w, h);
+}
+
 // True if stability, not accuracy, has been holding the steps down.
 static bool proves_stiff(const march *m, size_t lane, walker *w) {
     if (m->queue->stiff || w->tries_in_row % STEPS_BEFORE_PROBE != 0 || m->switching[lane] ||
-        w->chatter >= CHATTER_ONSET || m->queue->accuracy->equal_steps)
+        slides(w, m->lanes->h[lane]) || m->queue->accuracy->equal_steps)
         return false;
     if (probe_stiffness(m)[lane] > 1.5)
         w->findings++;
@@ -248,10 +278,12 @@ static void advance(const march *m, size_t lane, walker *w) {
         finish(m, w, GP_PATH_LOST);
         return;
     }
-    if (m->switching[lane])
-        w->chatter += w->chatter < CHATTER_CEILING ? CHATTER_GAIN : 0;
-    else
-        w->chatter -= w->chatter > 0;
+    if (m->switching[lane]) {
+        w->switches = switched_lately(w, m->lanes->h[lane])
+                          ? w->switches + (w->switches < SWITCHES_OF_SLIDING)
+                          : 1;
+        w->switched_at = w->target;
+    }
     w->t = w->target;
     w->inner = true;
     w->steps_since_stop++;
@@ -272,11 +304,11 @@ static double ratio_of(const march *m, size_t lane, const walker *w) {
     const double ratio = m->ratios[lane];
     if (m->queue->accuracy->equal_steps)
         return isfinite(ratio) ? 0 : ratio;
-    if (!m->switching[lane] || w->chatter < CHATTER_ONSET || !isfinite(ratio))
+    if (!m->switching[lane] || !slides(w, m->lanes->h[lane]) || !isfinite(ratio))
         return ratio;
     const double eased = ratio * sqrt(m->queue->accuracy->tolerance);
-    const double row = w->track->t[w->row + 1] - w->track->t[w->row];
-    return m->lanes->h[lane] < 1e-3 * row ? fmin(eased, 0.25) : eased;
+
+    return m->lanes->h[lane] < SLIVER * row_length(w) ? fmin(eased, 0.25) : eased;
 }
 
 // True if the lane's step stands.

@@ -6,7 +6,7 @@
 
 // What the columns of the derivatives stand for: the shared weights, then the `per run`
 // parameters, then the starts of the live states. A state is live if an unknown reaches it and
-// it reaches something observed.
+// it reaches something observed. A `log` parameter's column is by its logarithm.
 typedef struct {
     size_t count, shared, per_run, live;
     const size_t *weights; // for each shared and `per run` column, its place in the weights

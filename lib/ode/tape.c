@@ -234,6 +234,8 @@ void gp_tape_compile(gp_routine *routine, gp_tape *tape, const gp_graph *graph, 
         const gp_node *node = &graph->nodes[ref];
         const bool input = node->op == GP_OP_INPUT || node->op == GP_OP_DELAY;
         routine->reads_inputs |= input && c.plans[ref].uses;
+        routine->has_edges |=
+            c.plans[ref].uses && (node->op == GP_OP_SQRT || node->op == GP_OP_POWER);
         c.plans[ref].varies = input || node->op == GP_OP_TIME || node->op == GP_OP_STATE;
         for (size_t i = 0; i < node->count; i++)
             c.plans[ref].varies |= c.plans[node->arguments[i]].varies;

@@ -28,6 +28,7 @@ typedef struct {
     size_t count;
     gp_slot *results;
     bool reads_inputs;
+    bool has_edges; // it takes a root or a power, which states may drive to 0
 } gp_routine;
 
 // The slots of an axis's site. They remember each lane's cell, which seldom changes.
