@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 PROGRAM_PREFIX ?=
 CFLAGS ?= -O2 -g
 
-.PHONY: all deps demo test bench asan tsan arm fuzz lint install uninstall dist deb clean
+.PHONY: all deps demo test bench asan tsan arm fuzz lint style install uninstall dist deb clean
 .DEFAULT_GOAL := all
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -31,7 +31,7 @@ deps:
 
 # Whatever else was asked for waits for the packages, also under `make -j`.
 AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
-asan tsan arm fuzz lint: | $(AFTER_DEPS)
+asan tsan arm fuzz style: | $(AFTER_DEPS)
 
 # The library and the tools
 
@@ -147,7 +147,9 @@ fuzz-%: $(BUILD)/fuzzers/%
 C_FILES = $(shell find lib tools tests pipelines -name out -prune -o -name '*.[ch]' -print)
 SCRIPTS = $(shell grep -rlE '^\#!/bin/bash|^\# shellcheck shell' .ci pipelines tests tools)
 
-lint: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
+lint: style $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
+
+style:
 	clang-format --dry-run -Werror $(C_FILES)
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
 

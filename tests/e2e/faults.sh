@@ -175,8 +175,8 @@ test_exhausted_memory() {
         local allowed=0
         "${job[@]}" --quiet -o "$result"
         mv "$result" expected
-        while short_of_memory $allowed 1000000; do
-            short_of_memory $allowed 1 || true
+        while short_of_memory "$allowed" 1000000; do
+            short_of_memory "$allowed" 1 || true
             allowed=$((allowed + 1 + allowed / ${SPREAD:-6}))
         done
         ((allowed > 0)) || fail "$tool never ran short"
