@@ -74,7 +74,7 @@ test_endless_work_is_refused() {
 test_bad_input() {
     with_lag
     printf '%s\n' t,x 0,1 >none.csv
-    expect_error 2 "none.csv.*'u'" simulate lag.model none.csv
+    expect_error 2 'none.csv:1: no column u' simulate lag.model none.csv
     printf '%s\n' t,u,x 0,,1 1,, >empty.csv
     expect_error 2 "empty.csv: run 1 has no value for input 'u'" simulate lag.model empty.csv
     expect_error 2 'twice' simulate lag.model --with twise empty.csv
