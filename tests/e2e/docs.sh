@@ -85,6 +85,14 @@ test_a_wrong_command_is_noticed() {
     expect_equal "$(<said)" "a b"
 }
 
+test_every_page_referred_to_exists() {
+    local name
+    for name in $(grep -oE '\(man/[^)]+' "$ROOT/README.md" | cut -d/ -f2) \
+        $(sed -nE 's/\\-/-/g; s/^\.BR (greypipe[-a-z]*) \(([0-9])\).*/\1.\2/p' "$ROOT"/man/*.[1-8]); do
+        [[ -f $ROOT/man/$name ]] || fail "there is no man/$name"
+    done
+}
+
 test_every_option_is_documented() {
     local tool name
     for tool in $(tool_names); do

@@ -191,37 +191,42 @@ test_a_real_memory_limit() {
     expect_error 1 '^train: .*memory' timeout 60 prlimit --as=$((250 << 20)) train grey.model record.csv.gz
 }
 
-# resumes TOOL ARGUMENT...: each signal stops the job, and the same command then ends as if none had.
+has_moved_on() {
+    [[ -e state ]] && ! cmp -s state earlier
+}
+
+# resumes TOOL ARGUMENT...: each signal in turn stops the job a little further on, and the same
+# command then ends as if none had. The job must last well over the time between three checkpoints.
 resumes() {
-    local signal status job=("$@" --checkpoint state -o result)
+    local signal status job=("$@" --threads 1 --checkpoint state -o result)
     "$@" -o expected
     for signal in INT TERM KILL; do
         env --default-signal=INT "${job[@]}" 2>said &
-        wait_until test -e state
+        wait_until has_moved_on
         kill -$signal $!
         status=0 && wait $! || status=$?
         expect_equal "$status" $((128 + $(kill -l $signal)))
         [[ ! -e result ]] || fail "SIG$signal left a result"
-        cp state first
+        cp state earlier
         expect_error 2 'checkpoint of a job with another' "${job[@]}" --seed 99
-        cmp state first
-        [[ $signal == KILL ]] || rm state
+        cmp state earlier
     done
-    "${job[@]}"
+    expect_status 0 "${job[@]}"
+    expect_match 'resuming from state' stderr
     cmp expected result
-    [[ ! -e state ]] || fail "the finished job left its checkpoint"
+    expect_equal "$(find . -name 'state*')" ""
 }
 
 test_train_resumes_after_each_signal() {
     needs_plain_build
     with_pendulum
-    resumes train grey.model record.csv.gz --starts 8
+    resumes train grey.model record.csv.gz --starts 64
 }
 
 test_optimize_resumes_after_each_signal() {
     needs_plain_build
     with_pendulum
-    resumes optimize theory.model plan.csv.gz
+    resumes optimize theory.model plan.csv.gz --iterations 15000
 }
 
 test_a_killed_job_fails_the_next_tool() {
