@@ -64,13 +64,13 @@ void gp_leg_confine(gp_leg *leg, const gp_model *model);
 gp_status gp_window_apply(gp_window *window, gp_error *error);
 
 // Fills a leg's gradient from its track's.
-void gp_window_gather(gp_window *window, size_t leg);
+void gp_window_gather(gp_window *window, size_t number);
 
 // Audits the active legs, as last applied.
 gp_status gp_window_audit(gp_verdict **verdicts, gp_arena *arena, const gp_window *window,
                           gp_error *error);
 
 // Makes a leg inactive. The last active one takes its place.
-void gp_window_retire(gp_window *window, size_t leg);
+void gp_window_retire(gp_window *window, size_t number);
 
 #endif

@@ -192,7 +192,7 @@ void GP_KERNEL(gp_search_leaf)(const gp_search *search, size_t leaf, double *lis
         search_home(&walker, query, queries == tree ? (uint32_t)leaf : leaf_around(&walker, query),
                     queries == tree);
     }
-    descend(&walker, gp_kdtree_root(tree), ~(lane_set)0 >> (GP_LEAF - count));
+    descend(&walker, gp_kdtree_root(tree), (lane_set)((UINT64_C(1) << count) - 1));
     for (size_t query = 0; query < count; query++) {
         const double *list = list_of(&walker, query), *slots = list + gp_list_size(k) / 2;
         for (size_t i = 0; i < k; i++)
