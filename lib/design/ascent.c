@@ -42,9 +42,9 @@ static climber climber_of(const gp_leg *leg) {
                      (gp_leverage *)(arrays + 5 * n)};
 }
 
-// A run that diverges far from any limit gives no gradient to follow, so it is calmed.
-static void calm_if_lost(gp_leg *leg, const gp_track *track) {
-    if (track->ending == GP_ARRIVED || leg->trusted < track->reached)
+// With no gradient to follow back, the middle of the ranges is the best guess.
+static void calm_if_lost(gp_leg *leg) {
+    if (!leg->lost)
         return;
     for (size_t j = 0; j < leg->count; j++)
         leg->x[j] += (0.5 - leg->x[j]) / 8;
@@ -59,25 +59,26 @@ static void take_gradient(const gp_move *move, size_t number) {
         c.mean[j] += (1 - MOMENTUM) * (norm * leg->gradient[j] - c.mean[j]);
 }
 
-static void take_back_setback(gp_leg *leg, const gp_move *move) {
+static bool take_back_setback(gp_leg *leg, const gp_move *move) {
     const climber c = climber_of(leg);
     const double setback = FIRST_SETBACK * (1 - move->progress) + LAST_SETBACK;
     if (move->progress > WARY_FROM && leg->worst > *c.safe_worst + setback) {
         memcpy(leg->x, c.safe, leg->count * sizeof *leg->x);
         *c.fright = fmin(*c.fright + FRIGHT, MOST_FRIGHT);
-    } else {
-        memcpy(c.safe, leg->x, leg->count * sizeof *leg->x);
-        *c.safe_worst = leg->worst;
-        *c.fright = fmax(*c.fright - RECOVERY, 0);
+        return true;
     }
+    memcpy(c.safe, leg->x, leg->count * sizeof *leg->x);
+    *c.safe_worst = leg->worst;
+    *c.fright = fmax(*c.fright - RECOVERY, 0);
+    return false;
 }
 
 static void climb(const gp_move *move, size_t number) {
     gp_leg *leg = &move->window->legs[number];
     const climber c = climber_of(leg);
-    take_back_setback(leg, move);
+    if (!take_back_setback(leg, move))
+        calm_if_lost(leg);
     gp_leg_temper(leg, move->progress);
-    calm_if_lost(leg, &move->window->tracks[number]);
     const double left = 1 - move->progress, caution = move->caution * exp2(-*c.fright);
     const double pace = caution * (PACE * left * sqrt(left) + LAST_PACE);
     const double noise = caution * NOISE * left * left;
@@ -154,7 +155,7 @@ static void mend(const gp_move *move, size_t number) {
     gp_leg *leg = &move->window->legs[number];
     if (gp_leg_at_ease(leg))
         return;
-    calm_if_lost(leg, &move->window->tracks[number]);
+    calm_if_lost(leg);
     const climber c = climber_of(leg);
     const size_t n = leg->count;
     double *direction = c.mean;

@@ -48,6 +48,7 @@ static bool penalise_row(const assessor *a, size_t row) {
             continue;
         const double excess = fmin(beyond / limit->scale, 2 * ASTRAY);
         near &= excess < ASTRAY;
+        a->leg->lost |= isnan(beyond);
         note_worst(a->leg, excess);
         const double slope = charge(a, excess + inset, 1) / limit->scale;
         slopes[j] += isnan(beyond) ? 0 : below > above ? -slope : slope;
@@ -91,9 +92,11 @@ static void penalise(const assessor *a, double end_weight) {
     leg->penalty = leg->score = 0;
     leg->worst = -leg->draft->temper->inset;
     leg->trusted = 0;
+    leg->lost = false;
     while (leg->trusted < a->track->reached && penalise_row(a, leg->trusted))
         leg->trusted++;
     if (leg->trusted < rows) {
+        leg->lost |= leg->trusted == a->track->reached;
         charge(a, 2 * ASTRAY, (double)(rows - leg->trusted));
         note_worst(leg, ASTRAY);
     }

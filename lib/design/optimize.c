@@ -80,6 +80,9 @@ static gp_status choose_points(job *j, const gp_plan *plan, gp_error *error) {
     gp_say(options->log, GP_LOG_NOTE,
            "%zu holds of about %zu rows; %zu points in %zu dimensions, one every %zu rows", count,
            usual, points, j->coordinates.count, j->search.every);
+    if (2 * count * usual < gp_plan_points(plan, 1) - plan->run_count && isnan(options->hold))
+        gp_say(options->log, GP_LOG_NOTE,
+               "the plan has long holds, and so will the result; --hold sets even ones");
     if (usual == 1 && isnan(options->hold))
         gp_say(options->log, GP_LOG_NOTE,
                "the plan changes in every row, and so will the result; --hold sets longer holds");

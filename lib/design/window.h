@@ -31,6 +31,7 @@ typedef struct {
     gp_path path;
     // From the last evaluation.
     size_t trusted; // rows of the grid before the run went far astray
+    bool lost;      // it did so where a value was not a number, which gives no gradient
     double penalty, worst, score;
 } gp_leg;
 

@@ -124,6 +124,14 @@ test_an_unstable_model_is_held() {
     expect_error 1 'too unstable to fly without feedback' quick long
 }
 
+test_a_plan_keeps_out_of_where_the_model_is_undefined() {
+    printf '%s\n' 'input u in [-1, 1]' 'state x in [-1, 1]' 'let root = sqrt(x + 0.5) in [0, 2]' \
+        "x' = 2*u - x" >m.model
+    excite m.model --runs 3 --duration 10 --dt 0.1 | optimize m.model -q >plan
+    expect_reaches x 1 plan
+    expect_that "$(simulate m.model plan --dt 0.01 -q | cells x | sort -g | sed -n 1p)" '>=' -0.5
+}
+
 test_one_long_run_of_an_integrator() {
     printf '%s\n' 'input u in [-1, 1] rate 2 linear' 'state x in [-5, 5]' 'state v in [-2, 2]' \
         'state effort' "x' = v" "v' = u" "effort' = u^2" >m.model
