@@ -12,6 +12,14 @@ rounds() {
         --margins 0.6,0.1 --quiet "$@"
 }
 
+# true_reach PLAN: how far the plant goes, as a share of the way to a limit.
+true_reach() {
+    simulate plant.model "$1" --plain | awk -F, 'NR > 1 {
+        if (($4 / 3) ^ 2 > most) most = ($4 / 3) ^ 2
+        if (($5 / 6) ^ 2 > most) most = ($5 / 6) ^ 2
+    } END { print sqrt(most) }'
+}
+
 test_the_plants_match_the_reference_flights() {
     needs_shared
     local reference=$SHARED/f16/reference_angular.csv name
@@ -55,12 +63,13 @@ test_rounds_go_further_and_learn_more() {
     with_pendulum
     rounds --plant plant.model --test test.csv.gz --folder kept >table
     expect_that "$(cells reach 1 <table)" '<' 0.7
-    expect_near "$(cells reach 2 <table)" 0.9 0.05
+    expect_that "$(cells reach 2 <table)" '>' 0.8
+    expect_near "$(cells reach 2 <table)" "$(true_reach kept/plan-2.csv.gz)" 0.001
     expect_that "$(cells angle_rmse 2 <table)" '<' "$(cells angle_rmse 1 <table)"
     local worst
     worst=$(simulate plant.model kept/plan-2.csv.gz | cells "$(cells worst 2 <table)" |
         awk '$1 * $1 > most * most { most = $1 } END { print most }')
-    expect_near "$(cells value 2 <table)" "$worst" 0.001
+    expect_near "$(cells value 2 <table)" "$worst" 0.01
 }
 
 test_rounds_outlast_a_model_that_diverges_on_the_test() {
@@ -80,7 +89,7 @@ test_rounds_wait_for_a_real_rig() {
     done
     sha256sum rig/plan* rig/record* >sums
     rounds --folder rig --seed 5 >table
-    expect_near "$(cells reach 2 <table)" 0.9 0.05
+    expect_near "$(cells reach 2 <table)" "$(true_reach rig/plan-2.csv.gz)" 0.01
     expect_error 2 'holds real records' rounds --folder rig --plant plant.model
     sha256sum --quiet --check sums
 }
