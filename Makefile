@@ -108,7 +108,12 @@ $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(LIBRARY)
 test: $(TOOLS) $(filter $(UNIT_TESTS),$(TESTS))
 	@BUILD=$(abspath $(BUILD)) SANITIZE=$(SANITIZE) tests/run $(TESTS)
 
-bench: $(TOOLS)
+BENCH_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+
+$(BENCH_PROGRAMS): %: %.o $(LIBRARY)
+	$(COMPILE) $(LDFLAGS) $^ $(LIBS) -o $@
+
+bench: $(TOOLS) $(BENCH_PROGRAMS)
 	@BUILD=$(abspath $(BUILD)) tests/bench/run $(BENCHES)
 
 # A sanitizer's report must not pass for one of the tools' own exit statuses.

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static gp_simulation job = {.accuracy.tolerance = 1e-7};
+static gp_simulation job = {.accuracy.tolerance = GP_USUAL_TOLERANCE};
 static gp_texts with;
 
 static const gp_option options[] = {

@@ -113,62 +113,67 @@ static bool integrate_in_turn(gp_fit *p, gp_fit_point *point, const gp_accuracy 
     return true;
 }
 
-// Moves each piece's start to where the piece before it would end, by the derivatives of its end,
-// had its start in `from` moved likewise. With `from` = now, the unknowns move too; with the
-// trial itself, this is a Newton step on the gaps. Returns the largest move, relative to the
-// state's size.
-static double chain_starts(gp_fit *p, const gp_fit_point *from, size_t w, double *moves) {
+// Moves each of a window's pieces to start where the piece before it ends in `from`. If the
+// derivatives of the ends are `known`, it also allows for that piece's own start having moved, and
+// for the unknowns' move from `from` to `point`. Returns the largest move of a start, relative to
+// the state's size.
+static double chain_starts(gp_fit *p, gp_fit_point *point, const gp_fit_point *from, size_t w,
+                           bool known) {
     const gp_column_layout *layout = p->layout;
     const size_t n = p->model->state_count, stride = gp_padded(layout->count);
-    const size_t starts = layout->count - layout->live, first = from == p->now ? 0 : starts;
-    double *moved = moves + stride, largest = 0;
+    const size_t starts = layout->count - layout->live, first = from == point ? starts : 0;
+    double *moves = p->moves, *moved = moves + stride, largest = 0;
     for (size_t c = 0; c < layout->count; c++) {
         const size_t j = gp_column_unknown(p, w, c);
-        moves[c] = p->trial->unknowns[j] - from->unknowns[j];
+        moves[c] = point->unknowns[j] - from->unknowns[j];
     }
     const gp_fit_window *window = &p->windows[w];
     for (size_t k = window->first_piece + 1; k < window->first_piece + window->active_pieces; k++) {
+        const double *old = from->tracks[k].states,
+                     *end = p->ends + (k - 1) * layout->live * stride;
         memcpy(moved, end_of(&from->tracks[k - 1], n), n * sizeof *moved);
-        for (size_t i = 0; i < layout->live; i++)
+        for (size_t i = 0; known && i < layout->live; i++)
             for (size_t c = first; c < layout->count; c++)
-                moved[layout->states[i]] +=
-                    p->ends[((k - 1) * layout->live + i) * stride + c] * moves[c];
-        for (size_t i = 0; i < layout->live; i++) {
-            const size_t state = layout->states[i];
-            moves[starts + i] = moved[state] - from->tracks[k].states[state];
-            largest = fmax(largest, fabs(moves[starts + i]) / p->sizes[state]);
-        }
-        memcpy(p->trial->tracks[k].states, moved, n * sizeof *moved);
+                moved[layout->states[i]] += end[i * stride + c] * moves[c];
+        for (size_t i = 0; i < layout->live; i++)
+            moves[starts + i] = moved[layout->states[i]] - old[layout->states[i]];
+        for (size_t i = 0; i < n; i++)
+            if (layout->felt_states[i])
+                largest = fmax(largest, fabs(moved[i] - old[i]) / fmax(p->sizes[i], fabs(old[i])));
+        memcpy(point->tracks[k].states, moved, n * sizeof *moved);
     }
     return largest;
 }
 
-// Multiple shooting, only as a way to simulate a long run in parallel. False if the gaps between
-// the pieces do not close.
-static bool integrate_at_once(gp_fit *p, const gp_accuracy *accuracy) {
-    double *moves = p->moves;
-    for (size_t w = 0; w < p->window_count; w++)
-        chain_starts(p, p->now, w, moves);
+// Multiple shooting, only as a way to simulate a long run in parallel. A trial starts its pieces
+// from the derivatives at `now` and closes the gaps by Newton's method. Without derivatives, it
+// works if each piece forgets its start. False if the gaps do not close.
+static bool integrate_at_once(gp_fit *p, gp_fit_point *point, const gp_accuracy *accuracy) {
+    const bool known = point == p->trial;
+    for (size_t w = 0; w < p->window_count; w++) {
+        const gp_track *first = &point->tracks[p->windows[w].first_piece];
+        if (known)
+            chain_starts(p, point, p->now, w, true);
+        for (size_t k = 1; !known && k < p->windows[w].active_pieces; k++)
+            memcpy(first[k].states, first->states, p->model->state_count * sizeof(double));
+    }
     double before = INFINITY;
     for (int pass = 0; pass < MOST_PASSES; pass++) {
-        if (!integrate_pieces(p, p->trial, 0, SIZE_MAX, accuracy))
+        if (!integrate_pieces(p, point, 0, SIZE_MAX, accuracy))
             return false;
         double gap = 0;
         for (size_t w = 0; w < p->window_count; w++)
-            gap = fmax(gap, chain_starts(p, p->trial, w, moves));
+            gap = fmax(gap, chain_starts(p, point, point, w, known));
         if (gap < 1e-3 * accuracy->tolerance)
             return true;
-        if (gap > 0.3 * before)
+        if (gap > (known ? 0.3 : 0.02) * before)
             return false;
         before = gap;
     }
     return false;
 }
 
-static void prepare(gp_fit *p, gp_fit_point *point, const gp_fit_point *guide) {
-    gp_unknowns_decode(point, p);
-    gp_system_bind(p->system, &point->weights);
-    point->misfit = INFINITY;
+static void prepare(const gp_fit *p, gp_fit_point *point, const gp_fit_point *guide) {
     for (size_t k = 0; k < p->piece_count; k++) {
         point->tracks[k].guide = guide ? &guide->paths[k] : NULL;
         point->tracks[k].stiff = guide && guide->tracks[k].stiff;
@@ -176,15 +181,26 @@ static void prepare(gp_fit *p, gp_fit_point *point, const gp_fit_point *guide) {
     }
 }
 
-static bool observe(gp_fit *p, gp_fit_point *point) {
+static bool simulate(gp_fit *p, gp_fit_point *point, const gp_fit_point *guide,
+                     const gp_accuracy *accuracy) {
+    gp_unknowns_decode(point, p);
+    gp_system_bind(p->system, &point->weights);
+    point->misfit = INFINITY;
+    prepare(p, point, guide);
+    if (p->window_count > MOST_WINDOWS_TO_SHOOT ||
+        most_pieces(p) < LEAST_PIECES_TO_SHOOT * p->window_count ||
+        !integrate_at_once(p, point, accuracy)) {
+        prepare(p, point, guide);
+        if (!integrate_in_turn(p, point, accuracy))
+            return false;
+    }
     gp_observe(p->system, point->tracks, p->piece_count);
     gp_weigh(p, point);
     return isfinite(point->misfit);
 }
 
 bool gp_simulate_now(gp_fit *p) {
-    prepare(p, p->now, NULL);
-    return integrate_in_turn(p, p->now, &p->accuracy) && observe(p, p->now);
+    return simulate(p, p->now, NULL, &p->accuracy);
 }
 
 bool gp_simulate_trial(gp_fit *p) {
@@ -195,12 +211,7 @@ bool gp_simulate_trial(gp_fit *p) {
         accuracy.steps_per_row =
             allowed > accuracy.steps_per_row ? allowed : accuracy.steps_per_row;
     }
-    prepare(p, p->trial, p->now);
-    const bool shoot = p->window_count <= MOST_WINDOWS_TO_SHOOT &&
-                       most_pieces(p) >= LEAST_PIECES_TO_SHOOT * p->window_count;
-    return ((shoot && integrate_at_once(p, &accuracy)) ||
-            integrate_in_turn(p, p->trial, &accuracy)) &&
-           observe(p, p->trial);
+    return simulate(p, p->trial, p->now, &accuracy);
 }
 
 gp_status gp_fit_explain(const gp_fit *p, gp_error *error) {

@@ -158,7 +158,7 @@ static void join_gradients(double *gradient, const gp_fit *p) {
 static void plan_sketch(const gp_fit *p, bool exact) {
     gp_normal *normal = p->normal;
     const double columns = fmax((double)p->layout->count, 1);
-    const double wanted = 20 * columns + 4e5 / columns;
+    const double wanted = 3 * columns + 2000 + 4e5 / columns;
     normal->merged =
         exact ? 1
               : (size_t)fmin(fmax(round(p->measurements / wanted), 1), (double)normal->most_merged);

@@ -104,7 +104,7 @@ gp_status gp_predict(double **outputs, double **states, gp_arena *arena, const g
     GP_TRY(
         gp_system_create(&system, model, &(gp_system_options){nodes, width, .pool = pool}, error));
     gp_system_bind(system, weights);
-    gp_integrate(system, tracks, starts.count, &(gp_accuracy){.tolerance = 1e-7});
+    gp_integrate(system, tracks, starts.count, &(gp_accuracy){.tolerance = GP_USUAL_TOLERANCE});
     gp_observe(system, tracks, starts.count);
     gp_system_free(system);
     return GP_OK;

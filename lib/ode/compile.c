@@ -56,6 +56,7 @@ static void choose_live_states(builder *b, const gp_system_options *options) {
     bool *felt = mark(b, options->observed, options->observed_count);
     size_t *live = GP_NEW(&system->arena, size_t, model->state_count);
     bool *params = GP_NEW(&system->arena, bool, model->param_count);
+    bool *states = GP_NEW(&system->arena, bool, model->state_count);
     if (failed(b))
         return;
     find_reached(reached, b, options);
@@ -67,13 +68,16 @@ static void choose_live_states(builder *b, const gp_system_options *options) {
                 grew = true;
             }
     }
-    for (size_t i = 0; i < model->state_count; i++)
-        if (reached[model->states[i].node] && felt[model->states[i].node])
+    for (size_t i = 0; i < model->state_count; i++) {
+        states[i] = felt[model->states[i].node];
+        if (states[i] && reached[model->states[i].node])
             live[system->layout.live++] = i;
+    }
     for (size_t i = 0; i < model->param_count; i++)
         params[i] = felt[model->params[i].node];
     system->layout.states = live;
     system->layout.felt = params;
+    system->layout.felt_states = states;
 }
 
 static void lay_out_columns(builder *b) {

@@ -10,8 +10,12 @@ static inline size_t level_size(const gp_net *net, size_t level) {
 }
 
 // tanh to an absolute, not a relative, rounding error: all that a unit needs, in half the time.
-static inline gp_vec squash(gp_vec sum) {
-    return 1 - 2 / (1 + GP_SLEEF(exp, 10)(2 * sum));
+// The divisions come apart so that they do not wait for each call.
+static inline void squash(gp_vec *sums, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        sums[i] = GP_SLEEF(exp, 10)(2 * sums[i]);
+    for (size_t i = 0; i < count; i++)
+        sums[i] = 1 - 2 / (1 + sums[i]);
 }
 
 void gp_net_forward(gp_vec *frame, const gp_site *site, const gp_net *net,
@@ -32,8 +36,8 @@ void gp_net_forward(gp_vec *frame, const gp_site *site, const gp_net *net,
                 sum += w[i] * in[i];
             out[unit] = sum;
         }
-        for (size_t unit = 0; level <= net->layer_count && unit < units; unit++)
-            out[unit] = squash(out[unit]);
+        if (level <= net->layer_count)
+            squash(out, units);
         in = out;
     }
     *in *= weights->net_scales[site->index];

@@ -9,10 +9,11 @@
 // it reaches something observed. A `log` parameter's column is by its logarithm.
 typedef struct {
     size_t count, shared, per_run, live;
-    const size_t *weights; // for each shared and `per run` column, its place in the weights
-    const size_t *states;  // for each live state, its number
-    const bool *felt;      // by parameter: it reaches something observed
-    const bool *smooth;    // and it appears outside conditions
+    const size_t *weights;   // for each shared and `per run` column, its place in the weights
+    const size_t *states;    // for each live state, its number
+    const bool *felt_states; // by state: it reaches something observed
+    const bool *felt;        // by parameter: it reaches something observed
+    const bool *smooth;      // and it appears outside conditions
 } gp_column_layout;
 
 const gp_column_layout *gp_system_layout(const gp_system *system);

@@ -65,6 +65,9 @@ typedef struct {
     size_t equal_steps;   // if not 0, that many steps between stops, with no error control
 } gp_accuracy;
 
+// For results that users see: errors well below any sensor's noise.
+#define GP_USUAL_TOLERANCE 1e-7
+
 typedef struct gp_system gp_system;
 
 // The model must outlive the system.
