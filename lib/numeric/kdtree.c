@@ -4,7 +4,7 @@
 #include <string.h>
 
 // A split's axis is judged from this many points at most. A branch of few leaves is one task.
-enum { SAMPLE = 48, TASK_LEAVES = 32, MOST_TASKS = 256 };
+enum { SAMPLE = 48, TASK_LEAVES = 16, MOST_TASKS = 256 };
 
 typedef struct {
     gp_kdtree *tree;

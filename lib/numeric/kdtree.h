@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-enum { GP_LEAF = 32 };
+enum { GP_LEAF = 64 };
 
 typedef struct {
     size_t axis;

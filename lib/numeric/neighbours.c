@@ -1,7 +1,7 @@
 #include "numeric/neighbours.h"
 
 // Below so many leaves, threads cost more than they save.
-enum { FEW_LEAVES = 16, TASKS_PER_THREAD = 64 };
+enum { FEW_LEAVES = 12, TASKS_PER_THREAD = 64 };
 
 typedef struct {
     const gp_search *search;

@@ -6,9 +6,9 @@
 #include <math.h>
 
 // A leaf's lanes are taken a few vectors at a time, so that their sums stay in registers.
-enum { VECTORS = 4, STRIP = VECTORS * GP_LANES };
+enum { VECTORS = 8, STRIP = VECTORS * GP_LANES };
 
-typedef uint32_t lane_set;
+typedef uint64_t lane_set;
 
 typedef struct {
     double bounds[GP_LEAF];  // each query's kth square so far
@@ -20,7 +20,7 @@ typedef struct {
 } walk;
 
 static inline size_t first_lane(lane_set lanes) {
-    return (size_t)__builtin_ctz(lanes);
+    return (size_t)__builtin_ctzll(lanes);
 }
 
 // Shifts a sorted list of squares, and their slots after it, a vector at a time from the far end.
@@ -54,16 +54,16 @@ static inline lane_set measure(double *squares, const walk *walker, size_t query
         gp_vec sums[VECTORS] = {0};
         for (size_t row = 0; row < dimensions * GP_LEAF; row += GP_LEAF) {
             const gp_vec from = gp_splat(walker->queries[row + query]);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
             for (size_t v = 0; v < VECTORS; v++) {
                 const gp_vec offset = from - gp_load(block + row + strip + v * GP_LANES);
                 sums[v] += offset * offset;
             }
         }
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t v = 0; v < VECTORS; v++) {
             gp_store(squares + strip + v * GP_LANES, sums[v]);
-            within |= gp_lanes_below(sums[v], bound) << (strip + v * GP_LANES);
+            within |= (lane_set)gp_lanes_below(sums[v], bound) << (strip + v * GP_LANES);
         }
     }
     return within;
@@ -87,7 +87,7 @@ static inline lane_set reaching(const walk *walker, const double *box, lane_set 
         gp_vec sums[VECTORS] = {0};
         for (size_t axis = 0; axis < dimensions; axis++) {
             const gp_vec low = gp_splat(box[2 * axis]), high = gp_splat(box[2 * axis + 1]);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
             for (size_t v = 0; v < VECTORS; v++) {
                 const gp_vec from =
                     gp_load(walker->queries + axis * GP_LEAF + strip + v * GP_LANES);
@@ -95,10 +95,10 @@ static inline lane_set reaching(const walk *walker, const double *box, lane_set 
                 sums[v] += offset * offset;
             }
         }
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t v = 0; v < VECTORS; v++) {
             const size_t lane = strip + v * GP_LANES;
-            near |= gp_lanes_below(sums[v], gp_load(walker->bounds + lane)) << lane;
+            near |= (lane_set)gp_lanes_below(sums[v], gp_load(walker->bounds + lane)) << lane;
         }
     }
     return near & active;
@@ -107,10 +107,10 @@ static inline lane_set reaching(const walk *walker, const double *box, lane_set 
 static inline bool mostly_above(const walk *walker, gp_cut split, lane_set active) {
     lane_set above = 0;
     for (size_t lane = 0; lane < GP_LEAF; lane += GP_LANES)
-        above |= gp_lanes_below(gp_splat(split.value),
-                                gp_load(walker->queries + split.axis * GP_LEAF + lane))
+        above |= (lane_set)gp_lanes_below(gp_splat(split.value),
+                                          gp_load(walker->queries + split.axis * GP_LEAF + lane))
                  << lane;
-    return __builtin_popcount(above & active) > __builtin_popcount(~above & active);
+    return __builtin_popcountll(above & active) > __builtin_popcountll(~above & active);
 }
 
 static void descend(walk *walker, gp_branch branch, lane_set active) {
@@ -154,13 +154,13 @@ static lane_set least_lanes(const double *squares, size_t k) {
     double bound = INFINITY;
     for (size_t lane = 0; lane < GP_LANES; lane++) {
         const size_t beyond =
-            (size_t)__builtin_popcount(gp_lanes_below(gp_splat(least[lane]), least));
+            (size_t)__builtin_popcountll(gp_lanes_below(gp_splat(least[lane]), least));
         const double enough = beyond + k <= GP_LANES ? least[lane] : INFINITY;
         bound = enough < bound ? enough : bound;
     }
     lane_set beyond = 0;
     for (size_t lane = 0; lane < GP_LEAF; lane += GP_LANES)
-        beyond |= gp_lanes_below(gp_splat(bound), gp_load(squares + lane)) << lane;
+        beyond |= (lane_set)gp_lanes_below(gp_splat(bound), gp_load(squares + lane)) << lane;
     return ~beyond;
 }
 
@@ -192,7 +192,8 @@ void GP_KERNEL(gp_search_leaf)(const gp_search *search, size_t leaf, double *lis
         search_home(&walker, query, queries == tree ? (uint32_t)leaf : leaf_around(&walker, query),
                     queries == tree);
     }
-    descend(&walker, gp_kdtree_root(tree), (lane_set)((UINT64_C(1) << count) - 1));
+    descend(&walker, gp_kdtree_root(tree),
+            count < GP_LEAF ? ((lane_set)1 << count) - 1 : ~(lane_set)0);
     for (size_t query = 0; query < count; query++) {
         const double *list = list_of(&walker, query), *slots = list + gp_list_size(k) / 2;
         for (size_t i = 0; i < k; i++)

@@ -95,7 +95,7 @@ static void check_search(gp_points points, gp_points queries, size_t k, gp_pool 
 }
 
 static void search_equals_brute_force(void **state) {
-    static const size_t cases[][3] = {{1, 2, 1},   {2, 1, 3},    {33, 3, 2},   {64, 2, 40},
+    static const size_t cases[][3] = {{1, 2, 1},   {2, 1, 3},    {65, 3, 2},   {64, 2, 40},
                                       {700, 1, 1}, {900, 17, 4}, {5000, 3, 9}, {2500, 8, 1}};
     for (shape kind = 0; kind < SHAPES; kind++)
         for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
