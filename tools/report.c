@@ -30,22 +30,24 @@ static const char *set_name(gp_arena *arena, const gp_source *source) {
 
 static gp_status assess_sets(gp_report *report, tool_context *context, gp_error *error) {
     gp_assessment *sets = GP_NEW(context->arena, gp_assessment, wish.tests.count + 1);
+    gp_source source = context->source;
+    source.renamed = GP_NEW(context->arena, bool, source.rename_count);
     GP_TRY(gp_arena_check(context->arena, error));
     report->sets = sets;
     const size_t training = context->source.path_count > 0 || wish.tests.count == 0;
-    for (size_t i = 0; i < training + wish.tests.count; i++) {
-        gp_source source = context->source;
-        source.spare_renames = training + wish.tests.count > 1;
+    // Loggers' files make one set.
+    const size_t held_out = source.merge ? wish.tests.count > 0 : wish.tests.count;
+    for (size_t i = 0; i < training + held_out; i++) {
         sets[i].held_out = i >= training;
         if (sets[i].held_out) {
             source.paths = &wish.tests.items[i - training];
-            source.path_count = 1;
+            source.path_count = wish.tests.count / held_out;
         }
         sets[i].name = set_name(context->arena, &source);
         GP_TRY(gp_assess(&sets[i], context->arena, report->model, report->weights, &source, error));
         report->set_count++;
     }
-    return GP_OK;
+    return gp_source_check_renames(&source, error);
 }
 
 static gp_status save(const gp_report *report, const char *path, gp_error *error) {
@@ -71,8 +73,7 @@ static gp_status run(tool_context *context, gp_error *error) {
         .pictured_runs = wish.runs,
         .command = context->command.items,
         .command_words = context->command.count,
-        .records = context->source.paths,
-        .record_count = context->source.path_count,
+        .records = &context->source,
     };
     GP_TRY(assess_sets(&report, context, error));
     return save(&report, context->output_path, error);

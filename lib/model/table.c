@@ -2,6 +2,7 @@
 
 #include "model/hash.h"
 #include "stream/cells.h"
+#include "stream/heading.h"
 
 #include <stdlib.h>
 
@@ -19,10 +20,8 @@ typedef struct {
 } table_rows;
 
 static gp_status read_header(table_rows *rows, const gp_row *header, gp_error *error) {
-    // pandas and R write their row numbers under an empty heading.
     while (rows->first_column < header->filled &&
-           (!header->cells[rows->first_column][0] ||
-            strncmp(header->cells[rows->first_column], "Unnamed: ", strlen("Unnamed: ")) == 0))
+           gp_heading_is_unnamed(header->cells[rows->first_column]))
         rows->first_column++;
     rows->width = header->filled - rows->first_column;
     if (rows->width < 2 || rows->width > GP_MOST_TABLE_AXES + 1)

@@ -30,7 +30,6 @@ static gp_status make_slots(gp_binding *binding, const char *const *names, size_
     GP_TRY(gp_arena_check(binding->arena, error));
     binding->names[GP_SLOT_RUN] = "run";
     binding->names[GP_SLOT_TIME] = "t";
-
     for (size_t i = 0; i < count; i++)
         binding->names[GP_SLOT_VALUES + i] = names[i];
     return list_hints(binding, error);
@@ -148,10 +147,6 @@ static gp_status match(gp_binding *binding, const gp_cells *file, gp_error *erro
     return GP_OK;
 }
 
-static bool is_unnamed(const char *heading) {
-    return !heading[0] || strncmp(heading, "Unnamed: ", strlen("Unnamed: ")) == 0; // by pandas
-}
-
 // NULL if a renamed column has taken the heading's name.
 static const char *name_column(const gp_binding *binding, const char *heading) {
     const char *name = gp_format(binding->arena, "%.*s", (int)gp_heading_stem(heading), heading);
@@ -175,14 +170,19 @@ static gp_status discover(gp_binding *binding, const gp_cells *file, gp_error *e
     GP_TRY(gp_arena_check(&scratch, error));
     GP_TRY(gp_survey_columns(balances, file->text.lines, &file->dialect, error));
     GP_TRY(match(binding, file, error));
-    for (size_t slot = 0; slot < GP_SLOT_VALUES; slot++)
-        if (binding->columns[slot] != GP_NO_COLUMN)
-            balances[binding->columns[slot]] = -1;
     size_t count = 0;
     for (size_t column = 0; column < header->filled; column++) {
         const char *heading = header->cells[column];
-        names[count] =
-            balances[column] < 0 || is_unnamed(heading) ? NULL : name_column(binding, heading);
+        if (column == binding->columns[GP_SLOT_RUN] || column == binding->columns[GP_SLOT_TIME] ||
+            gp_heading_is_unnamed(heading))
+            continue;
+        if (balances[column] < 0) {
+            gp_say(binding->source->log, GP_LOG_NOTE,
+                   "%s: leaving out the column '%.80s', which holds text", file->text.name,
+                   heading);
+            continue;
+        }
+        names[count] = name_column(binding, heading);
         count += names[count] != NULL;
     }
     GP_TRY(gp_arena_check(binding->arena, error));

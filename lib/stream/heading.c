@@ -17,6 +17,10 @@ size_t gp_heading_stem(const char *heading) {
     return stem;
 }
 
+bool gp_heading_is_unnamed(const char *heading) {
+    return !heading[0] || strncmp(heading, "Unnamed: ", strlen("Unnamed: ")) == 0;
+}
+
 gp_match gp_heading_match(const char *heading, const char *name) {
     const size_t length = strlen(name);
     if (strncasecmp(heading, name, length) != 0 ||

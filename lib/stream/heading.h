@@ -10,6 +10,9 @@ typedef enum { GP_MATCH_EXACT, GP_MATCH_WITH_UNIT, GP_MATCH_CASELESS, GP_MATCH_N
 // The length of the heading without its unit.
 size_t gp_heading_stem(const char *heading);
 
+// Whether it heads the row numbers that pandas and R write.
+bool gp_heading_is_unnamed(const char *heading);
+
 gp_match gp_heading_match(const char *heading, const char *name);
 
 // The column that matches best, or GP_NO_COLUMN. Two equally good ones are an error.

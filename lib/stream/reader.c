@@ -25,7 +25,6 @@ struct gp_reader {
     size_t room;
     char *stamp_text;
     size_t stamp_size;
-
     double latest; // `t` of the row before
     bool started, ended;
 };
@@ -121,7 +120,7 @@ bool gp_reader_has(const gp_reader *reader, const char *name) {
     return false;
 }
 
-bool gp_reader_renamed(const gp_reader *reader, size_t rename) {
+static bool is_renamed(const gp_reader *reader, size_t rename) {
     for (size_t i = 0; i < reader->feed_count; i++)
         if (reader->feeds[i].binding.renamed[rename])
             return true;
@@ -138,11 +137,20 @@ static gp_status advance(gp_reader *reader, gp_error *error) {
 
 static gp_status conclude(const gp_reader *reader, gp_error *error) {
     const gp_source *source = reader->source;
-
-    for (size_t i = 0; i < source->rename_count && !source->spare_renames; i++)
-        if (!gp_reader_renamed(reader, i))
+    for (size_t i = 0; i < source->rename_count; i++)
+        if (source->renamed)
+            source->renamed[i] |= is_renamed(reader, i);
+        else if (!is_renamed(reader, i))
             return GP_FAIL(error, GP_BAD_INPUT, "--column %s: %s has no such column",
                            source->renames[i], reader->row->file);
+    return GP_OK;
+}
+
+gp_status gp_source_check_renames(const gp_source *source, gp_error *error) {
+    for (size_t i = 0; i < source->rename_count; i++)
+        if (!source->renamed[i])
+            return GP_FAIL(error, GP_BAD_INPUT, "--column %s: no file has such a column",
+                           source->renames[i]);
     return GP_OK;
 }
 

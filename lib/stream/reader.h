@@ -15,9 +15,11 @@ typedef struct {
     gp_cells *opened; // if not NULL, the first file, read as far as its header; it is not closed
     const char *const *renames; // each NAME=HEADER
     size_t rename_count;
-    double dt;          // the spacing of the rows of a file that has no t column; 0 if not given
-    bool merge;         // the files come from several loggers: their rows join by run and time
-    bool spare_renames; // a HEADER that no file has is no error
+    double dt;  // the spacing of the rows of a file that has no t column; 0 if not given
+    bool merge; // the files come from several loggers: their rows join by run and time
+    // For one of several sources that share their renames: a flag a rename, set once a header has
+    // its HEADER. Those that are left are for gp_source_check_renames() to refuse.
+    bool *renamed;
     gp_pool *pool;
     const gp_log *log;
 } gp_source;
@@ -49,6 +51,9 @@ typedef struct {
     bool first, last;    // whether the run begins, or ends, with these rows
 } gp_run;
 
+// Call it when all sources that share `renamed` have been read to their ends.
+gp_status gp_source_check_renames(const gp_source *source, gp_error *error);
+
 typedef struct gp_reader gp_reader;
 
 // Reads the first header. The arguments must outlive the reader.
@@ -61,9 +66,6 @@ const char *gp_reader_column_name(const gp_reader *reader, size_t column);
 
 // Whether the first header has the column; also answers for "run" and "t".
 bool gp_reader_has(const gp_reader *reader, const char *name);
-
-// Whether any header so far had the HEADER of one of the source's renames.
-bool gp_reader_renamed(const gp_reader *reader, size_t rename);
 
 // The next rows, valid until the next call; their label and file last as long as the reader.
 // No rows means that all input ended well. A file that has none is an error.

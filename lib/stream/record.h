@@ -12,7 +12,6 @@ typedef struct {
     double *values; // the rows of all runs; each run's `values` points into it
     size_t rows;
     bool timed; // the first header has `t`, or the source a spacing
-
 } gp_record;
 
 enum { GP_MOST_RECORD_ROWS = 100000000, GP_MOST_RECORD_VALUES = 1000000000 };

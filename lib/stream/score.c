@@ -171,11 +171,7 @@ static gp_column_score sum_up(const tally *sums, const char *name) {
 
 static gp_status conclude(gp_scores *scores, gp_arena *arena, const contest *self,
                           const gp_source *source, gp_error *error) {
-    for (size_t i = 0; i < source->rename_count; i++)
-        if (!gp_reader_renamed(self->reference.reader, i) &&
-            !gp_reader_renamed(self->prediction.reader, i))
-            return GP_FAIL(error, GP_BAD_INPUT, "--column %s: neither stream has such a column",
-                           source->renames[i]);
+    GP_TRY(gp_source_check_renames(source, error));
     *scores = (gp_scores){GP_NEW(arena, gp_column_score, self->measured.count), 0};
     GP_TRY(gp_arena_check(arena, error));
     size_t compared = 0;
@@ -196,7 +192,8 @@ static gp_status conclude(gp_scores *scores, gp_arena *arena, const contest *sel
 
 gp_status gp_score_streams(gp_scores *scores, gp_arena *arena, gp_source reference,
                            gp_source prediction, size_t skip, gp_error *error) {
-    reference.spare_renames = prediction.spare_renames = true;
+    reference.renamed = prediction.renamed = GP_NEW(arena, bool, reference.rename_count);
+    GP_TRY(gp_arena_check(arena, error));
     contest self = {.skip = skip};
     gp_status status = open_both(&self, arena, &reference, &prediction, error);
     if (status == GP_OK)

@@ -63,15 +63,20 @@ static gp_status put_equations(FILE *page, const gp_model *model, gp_error *erro
     return GP_OK;
 }
 
+static void put_range(FILE *page, gp_range range) {
+    if (isfinite(range.low) || isfinite(range.high))
+        fprintf(page, "<td>%g to %g</td>", range.low, range.high);
+    else
+        gp_page_number(page, NAN, 0);
+}
+
 static void put_estimate(FILE *page, const gp_param *param, gp_estimate estimate) {
     gp_page_number(page, estimate.value, 6);
     gp_page_number(page, estimate.sd, 2);
     gp_page_number(page, param->guess, 6);
-    if (isfinite(param->range.low) || isfinite(param->range.high))
-        fprintf(page, "<td>%g to %g</td>", param->range.low, param->range.high);
-    else
-        gp_page_number(page, NAN, 0);
-    gp_page_text(page, "<td class=\"words\">", estimate.note, "</td></tr>\n");
+    put_range(page, param->range);
+    gp_page_text(page, estimate.note ? "<td class=\"words\">" : "<td>", estimate.note,
+                 "</td></tr>\n");
 }
 
 static void put_parameters(FILE *page, const gp_model *model, const gp_weights *weights) {
@@ -155,14 +160,10 @@ static void put_extents(FILE *page, const gp_report *report) {
     for (size_t i = 0; i < variables->column_count; i++) {
         const char *name = variables->names[i];
         const gp_range met = gp_samples_extent(gp_column_samples(variables, name));
-        const gp_range limits = gp_declared_range(report->model, name);
         gp_page_text(page, "<tr><td>", name, "</td>");
         gp_page_number(page, met.low <= met.high ? met.low : NAN, 4);
         gp_page_number(page, met.low <= met.high ? met.high : NAN, 4);
-        if (isfinite(limits.low) || isfinite(limits.high))
-            fprintf(page, "<td>%g to %g</td>", limits.low, limits.high);
-        else
-            gp_page_number(page, NAN, 0);
+        put_range(page, gp_declared_range(report->model, name));
         fputs("</tr>\n", page);
     }
     gp_page_table_end(page);
@@ -203,6 +204,20 @@ static void put_word(FILE *page, const char *word) {
     fputs(quote, page);
 }
 
+// The files, and the options that they were read with.
+static void put_records(FILE *page, const gp_source *records) {
+    for (size_t i = 0; i < records->path_count; i++)
+        put_word(page, records->paths[i]);
+    for (size_t i = 0; i < records->rename_count; i++) {
+        fputs(" --column", page);
+        put_word(page, records->renames[i]);
+    }
+    if (records->dt > 0)
+        fprintf(page, " --dt %.15g", records->dt);
+    if (records->merge)
+        fputs(" --merge", page);
+}
+
 static gp_status put_recipe(FILE *page, const gp_report *report, gp_error *error) {
     const gp_weights *weights = report->weights;
     fprintf(page, "<h2 id=\"reproduce\">Reproducing it</h2>\n<p>greypipe %s made this page:</p>\n",
@@ -213,14 +228,13 @@ static gp_status put_recipe(FILE *page, const gp_report *report, gp_error *error
     fputs("</pre>\n", page);
 
     const double seed = gp_weights_fact(weights, "seed", NAN);
-    if (isfinite(seed) && report->record_count > 0) {
+    if (isfinite(seed) && report->records->path_count > 0) {
         fputs(
             "<p>This trains the weights again, once you add any other options that were used:</p>\n"
             "<pre class=\"command\">train",
             page);
         put_word(page, report->model->path);
-        for (size_t i = 0; i < report->record_count; i++)
-            put_word(page, report->records[i]);
+        put_records(page, report->records);
         fprintf(page, " --seed %.0f -o retrained.csv.gz</pre>\n", seed);
     }
     GP_SCRATCH(scratch);

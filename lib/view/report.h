@@ -15,8 +15,7 @@ typedef struct {
     size_t pictured_runs;       // in each set, the worst first
     const char *const *command; // that asked for the page
     size_t command_words;
-    const char *const *records; // the training records' paths
-    size_t record_count;
+    const gp_source *records; // those for training
 } gp_report;
 
 gp_status gp_report_write(FILE *page, const gp_report *report, gp_error *error);

@@ -1,10 +1,13 @@
 #include "view/survey.h"
 
+#include "view/spelling.h"
+
 #include <string.h>
 
 typedef struct {
     gp_figure *figure;
     const gp_survey *survey;
+    gp_source source; // the survey's, with a note of the renames that were met
     gp_layer layers[GP_MOST_LAYERS];
     size_t layer_count;
     gp_training *trainings;
@@ -12,8 +15,7 @@ typedef struct {
 } findings;
 
 static void close_cells(gp_cells **file) {
-    if (*file)
-        gp_cells_close(*file);
+    gp_cells_close(*file);
 }
 
 // A file's name without its folder, unless another's is the same.
@@ -63,12 +65,11 @@ static gp_status read_trainings(findings *found, gp_cells *file, const char *lab
 }
 
 static gp_status read_file(findings *found, size_t index, gp_error *error) {
-    gp_source source = found->survey->source;
+    gp_source source = found->source;
     const char *label = short_name(&source, index);
     if (source.path_count > 1 && !source.merge) {
         source.paths += index;
         source.path_count = 1;
-        source.spare_renames = true;
     }
     __attribute__((cleanup(close_cells))) gp_cells *file = NULL;
     GP_TRY(gp_cells_open(&file, source.path_count ? source.paths[0] : "-", NULL, 0, error));
@@ -149,8 +150,11 @@ static gp_status chart_trainings(const findings *found, gp_error *error) {
 }
 
 static gp_status chart_layers(findings *found, gp_error *error) {
+    GP_TRY(gp_source_check_renames(&found->source, error));
     GP_TRY(select_runs(found, error));
     gp_subject subject = found->survey->subject;
+    GP_TRY(
+        gp_spell_alike(&subject, found->layers, found->layer_count, found->figure->arena, error));
     subject.layers = found->layers;
     subject.layer_count = found->layer_count;
     const gp_record *first = &found->layers[0].record;
@@ -168,8 +172,10 @@ static gp_status chart_layers(findings *found, gp_error *error) {
 }
 
 gp_status gp_survey_chart(gp_figure *figure, const gp_survey *survey, gp_error *error) {
-    findings found = {.figure = figure, .survey = survey};
     const gp_source *source = &survey->source;
+    findings found = {.figure = figure, .survey = survey, .source = *source};
+    found.source.renamed = GP_NEW(figure->arena, bool, source->rename_count);
+    GP_TRY(gp_arena_check(figure->arena, error));
     const size_t files = source->merge || source->path_count == 0 ? 1 : source->path_count;
     for (size_t i = 0; i < files; i++)
         GP_TRY(read_file(&found, i, error));

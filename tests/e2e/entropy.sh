@@ -54,4 +54,11 @@ test_what_is_no_set_of_points_is_refused() {
     expect_error 2 'column' entropy bare.csv
 }
 
+test_a_column_of_text_is_left_out_aloud() {
+    printf '%s\n' ',x,y' '0,0,(1)' '1,1,(2)' '2,3,(4)' >points.csv
+    expect_status 0 entropy points.csv
+    expect_equal "$(cells d <stdout)" 1
+    expect_equal "$(<stderr)" "entropy: points.csv: leaving out the column 'y', which holds text"
+}
+
 run_tests "$@"

@@ -162,4 +162,18 @@ test_bad_requests_leave_no_file() {
     [[ -z $(compgen -G 'a.*') ]] || fail "a file was left"
 }
 
+test_a_log_pairs_with_a_prediction_in_any_spelling() {
+    wave 50 0 | sed '1s/.*/Run,Time,U [V],Y (m)/' >log.csv
+    wave 50 0.25 >predicted.csv
+    plot log.csv predicted.csv --column t=Time --only y --run 2 -o fit.svg
+    expect_equal "$(texts fit.svg | grep residual)" "Y residual, RMS 0.5"
+    printf "input u in [-2, 3]\nstate y in [-4, 5]\ny' = u\n" >box.model
+    commands_of log.csv --kind coverage --only U,Y -m box.model --format svg >commands
+    expect_match '^-2 -4$' commands
+    expect_error 2 'y=Height: no file has' plot log.csv predicted.csv --column t=Time --column y=Height
+    printf 't,p,P\n0,1,5\n1,2,6\n' >both.csv
+    printf 't,P\n0,7\n1,8\n' | plot both.csv - -o fit.svg
+    expect_equal "$(texts fit.svg | grep residual)" "P residual, RMS 2"
+}
+
 run_tests "$@"

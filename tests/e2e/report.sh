@@ -136,4 +136,20 @@ test_bad_input_leaves_no_page() {
     [[ ! -e page.html ]] || fail "a page was left"
 }
 
+test_logs_are_read_as_train_reads_them() {
+    decay
+    echo fit.seed,3,, >>weights.csv
+    measured 0.1 | sed '1s/x/level [m]/' >train.csv
+    measured 0.3 | awk 'NR == 1 || NR % 2' >odd.csv
+    measured 0.3 | awk 'NR == 1 || NR % 2 == 0' >even.csv
+    local job=(report decay.model -w weights.csv train.csv --test odd.csv --test even.csv --merge -o page.html)
+    "${job[@]}" --column 'x=level [m]'
+    expect_equal "$(score_of page.html 2 2)" 100
+    expect_near "$(score_of page.html 2 3)" 0.2985 0.001
+    bash -c "$(query page.html 'string(//pre[starts-with(., "train")])')"
+    expect_near "$(cells value k <retrained.csv.gz)" 2 0.05
+    expect_error 2 'u=volts: the model has no u' "${job[@]}" --column u=volts
+    expect_error 2 'x=levle: no file has' report decay.model odd.csv --test even.csv --column x=levle
+}
+
 run_tests "$@"

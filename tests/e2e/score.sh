@@ -57,7 +57,7 @@ test_renames_and_spacing_apply_where_they_fit() {
     printf '%s\n' t,y 0,2 4,4 >sim.csv
     expect_equal "$(score reference.csv sim.csv --column y=yVal --dt 4 | cells rmse y)" 1
     expect_error 2 'share no column' score reference.csv sim.csv --dt 4
-    expect_error 2 'neither stream' score sim.csv sim.csv --column y=typo
+    expect_error 2 'no file has' score sim.csv sim.csv --column y=typo
     expect_error 2 'prediction has no column t' score sim.csv reference.csv
 }
 
