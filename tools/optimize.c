@@ -25,7 +25,8 @@ static const gp_option options[] = {
     {"end", "NAME=VALUE,...", "where runs must end", .settings = &wish.end},
     {"margin", "F", "move each state's bounds inward by F/2 of its range", .real = &wish.margin,
      .not_negative = true},
-    {"given", "FILE", "count data already recorded; may be repeated", .texts = &wish.given},
+    {"given", "FILE", "count data already recorded; may be repeated", .texts = &wish.given,
+     .reads = true},
 };
 
 static gp_status run(tool_context *context, gp_error *error) {

@@ -29,7 +29,7 @@ static const gp_option options[] = {
     {"from", "T", "where the time axis begins", .real = &wish.times.low},
     {"to", "T", "where the time axis ends", .real = &wish.times.high},
     {"model", "MODEL", "draw this model's limits and noise levels", .letter = 'm',
-     .text = &wish.model},
+     .text = &wish.model, .reads = true},
     {"title", "TEXT", "a heading for the picture", .text = &wish.title},
     {"format", NULL, "the kind of file", .choice = &wish.format, .choices = formats,
      .otherwise = "by the ending of -o, else txt"},

@@ -13,7 +13,8 @@ static struct {
 } wish = {.runs = 8};
 
 static const gp_option options[] = {
-    {"test", "FILE", "a held-out record, scored apart; may be repeated", .texts = &wish.tests},
+    {"test", "FILE", "a held-out record, scored apart; may be repeated", .texts = &wish.tests,
+     .reads = true},
     {"pictures", "N", "draw the worst N runs of each set one by one", .count = &wish.runs,
      .unlimited = "all"},
     {"title", "TEXT", "the page's heading", .text = &wish.title, .otherwise = "the model's name"},

@@ -30,6 +30,7 @@ typedef struct {
     const char *help;
     char letter;
     bool positive, not_negative, required;
+    bool reads, writes; // the text names a file, which is an input or a further output
 
     // Exactly one destination. What it holds beforehand is the default.
     bool *flag;

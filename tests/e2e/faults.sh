@@ -136,6 +136,11 @@ test_no_input_is_replaced() {
     }
     for_each_tool check
     expect_error 2 'would replace an input' codegen grey.model -w weights.csv.gz -o weights.csv.gz
+    expect_error 2 'would replace an input' train grey.model record.csv.gz --correlation record.csv.gz
+    # shellcheck disable=SC2094
+    expect_error 2 'would replace an input' train grey.model -o record.csv.gz <record.csv.gz
+    expect_error 2 'would replace an input' report plant.model --test test.csv.gz -o test.csv.gz
+    expect_error 2 'would replace an input' optimize theory.model plan.csv.gz --given test.csv.gz -o test.csv.gz
     expect_error 2 'would replace an input' "$GREYPIPE/stages" grey.model record.csv.gz -o record.csv.gz
     train grey.model record.csv.gz -w weights.csv.gz --iterations 1 -o weights.csv.gz
 }

@@ -151,21 +151,42 @@ static bool is_file(const char *path, const struct stat *file) {
            other.st_ino == file->st_ino;
 }
 
-// A slip of the hand must not cost a record or a model.
-static gp_status protect_inputs(const frame *self, gp_error *error) {
+static bool is_among(const char *const *paths, size_t count, const struct stat *file) {
+    for (size_t i = 0; i < count; i++)
+        if (is_file(paths[i], file))
+            return true;
+    return false;
+}
+
+// `exempt` holds the features that let this output replace an input of its own kind.
+static gp_status check_output(const frame *self, const char *path, unsigned exempt,
+                              gp_error *error) {
     const tool_context *context = &self->context;
     struct stat output;
-    if (!context->output_path || stat(context->output_path, &output) != 0 ||
-        !S_ISREG(output.st_mode))
+    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
         return GP_OK;
-    bool read = !takes(self, TOOL_NEW_WEIGHTS) && is_file(context->weights_path, &output);
-    for (size_t i = 0; i < self->operands.count && !takes(self, TOOL_IN_PLACE); i++)
-        read |= is_file(self->operands.items[i], &output);
-    for (size_t i = 0; i < context->model.file_count; i++)
-        read |= is_file(context->model.files[i], &output);
-    return read ? GP_FAIL(error, GP_BAD_INPUT, "-o %s would replace an input; name another file",
-                          context->output_path)
+    bool read = is_among(context->model.files, context->model.file_count, &output);
+    if (!(exempt & TOOL_NEW_WEIGHTS))
+        read |= is_file(context->weights_path, &output);
+    if (!(exempt & TOOL_IN_PLACE) && takes(self, TOOL_INPUT))
+        read |= context->source.path_count
+                    ? is_among(context->source.paths, context->source.path_count, &output)
+                    : is_file("/dev/stdin", &output);
+    for (const gp_option *row = self->options.rows; row < self->options.rows + self->options.count;
+         row++)
+        read |= row->reads && (row->text ? is_file(*row->text, &output)
+                                         : is_among(row->texts->items, row->texts->count, &output));
+    return read ? GP_FAIL(error, GP_BAD_INPUT,
+                          "writing %s would replace an input; name another file", path)
                 : GP_OK;
+}
+
+// A slip of the hand must not cost a record or a model.
+static gp_status protect_inputs(const frame *self, gp_error *error) {
+    for (size_t i = 0; i < self->options.count; i++)
+        if (self->options.rows[i].writes)
+            GP_TRY(check_output(self, *self->options.rows[i].text, 0, error));
+    return check_output(self, self->context.output_path, self->tool->features, error);
 }
 
 static uint64_t job_fingerprint(const frame *self) {
