@@ -4,7 +4,8 @@
 static gp_texts with, grid;
 
 static const gp_option options[] = {
-    {"with", "NAMES", "the `let`s or outputs to compute", .names = &with, .required = true},
+    {"with", "NAMES", "the `let`s, outputs or networks to compute", .names = &with,
+     .required = true},
     {"grid", "NAME=LO:HI:N,...", "make the rows instead of reading them", .names = &grid},
 };
 

@@ -154,6 +154,20 @@ static gp_status declare_net(gp_net *net, gp_scope *scope, const gp_statement *s
     return amount_of(&net->scale, scope, statement, "a scale");
 }
 
+// Lets a network be looked at without a `let` that calls it.
+static void call_on_namesakes(gp_net *net, const gp_scope *scope, const gp_statement *statement) {
+    gp_ref arguments[GP_MOST_NET_ARGUMENTS];
+    for (size_t i = 0; i < net->argument_count; i++) {
+        const gp_meaning *namesake = &scope->meanings[statement[1 + i].name];
+        if (!namesake->value)
+            return;
+        arguments[i] = namesake->node;
+    }
+    net->node = gp_graph_add(&scope->model->graph,
+                             (gp_node){GP_OP_NET, (uint32_t)statement->index,
+                                       .count = (uint32_t)net->argument_count, arguments});
+}
+
 static gp_status declare(gp_scope *scope, const gp_statement *statement) {
     gp_model *model = scope->model;
     const char *name = gp_scope_name(scope, statement->name);
@@ -271,6 +285,11 @@ gp_status gp_model_parse(gp_model *model, gp_arena *arena, const char *path, con
     GP_TRY(gp_scope_define(&scope));
     for (size_t i = 0; i < syntax.statement_count; i++)
         GP_TRY(declare(&scope, &syntax.statements[i]));
+    for (size_t i = 0; i < syntax.statement_count; i++) {
+        const gp_statement *statement = &syntax.statements[i];
+        if (statement->kind == GP_STATEMENT_NET)
+            call_on_namesakes(&model->nets[statement->index], &scope, statement);
+    }
     return gp_arena_check(arena, error);
 }
 
@@ -297,10 +316,12 @@ gp_status gp_model_find(gp_ref *node, const gp_model *model, const char *name, g
     SEARCH(model->params, model->param_count)
     SEARCH(model->consts, model->const_count)
     for (size_t i = 0; i < model->net_count; i++)
-        if (strcmp(model->nets[i].name, name) == 0)
+        if (strcmp(model->nets[i].name, name) == 0 && model->nets[i].node == GP_ZERO)
             return GP_FAIL(error, GP_BAD_INPUT,
-                           "'%s' is a network of %s; name a 'let' that calls it", name,
-                           model->path);
+                           "the arguments of the network '%s' are not all variables of %s; name a "
+                           "'let' that calls it",
+                           name, model->path);
+    SEARCH(model->nets, model->net_count)
     gp_error_set(error, "%s has nothing named '%s'", model->path, name);
     gp_suggest_append(error, &hint, "");
     return GP_BAD_INPUT;

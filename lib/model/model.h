@@ -108,6 +108,7 @@ typedef struct {
     const size_t *layer_sizes;
     double scale;
     size_t first_weight, weight_count; // among the model's weights
+    gp_ref node; // its call on the values of its arguments' names; GP_ZERO if one is missing
 } gp_net;
 
 typedef struct {
@@ -137,7 +138,8 @@ gp_status gp_model_load(gp_model *model, gp_arena *arena, const char *path, gp_e
 gp_status gp_model_parse(gp_model *model, gp_arena *arena, const char *path, const char *text,
                          size_t length, gp_error *error);
 
-// The value of an input, state, `let`, output, parameter or constant. The error suggests a name.
+// The value of an input, state, `let`, output, parameter, constant or network. The error suggests
+// a name.
 gp_status gp_model_find(gp_ref *node, const gp_model *model, const char *name, gp_error *error);
 
 #endif

@@ -48,4 +48,15 @@ test_every_reference_model_loads() {
     done
 }
 
+test_a_network_is_evaluated_by_its_name() {
+    printf '%s\n' 'input u in [-1, 1]' 'state x in [-1, 1]' 'net f(x, u) hidden 1' "x' = f(2*x, 0)" >m.model
+    printf '%s\n' arguments,2 argument.x,1 argument.u,2 layers,1 hidden.1,1 scale,1 low.{x,u},-1 high.{x,u},1 \
+        w.1.1.1,1 w.1.1.2,2 b.1.1,0 w.2.1.1,3 b.2.1,0 | sed 's/^/net.f./; 1i name,value' >weights.csv
+    expect_near "$(evaluate m.model -w weights.csv --with f --grid x=0.1,u=0.2 | cells f)" \
+        "$(awk 'BEGIN { printf "%.12f", 3 * (exp(1) - 1) / (exp(1) + 1) }')" 1e-11
+    sed -i 's/f(x, u)/f(x, v)/' m.model
+    sed -i 's/\.u,/.v,/' weights.csv
+    expect_error 2 "name a 'let' that calls it" evaluate m.model -w weights.csv --with f --grid x=0
+}
+
 run_tests "$@"
