@@ -12,7 +12,8 @@ export GREYPIPE
 
 declare -A option=() # by long name; a flag holds "yes"
 operands=()
-reading=() # --column, --dt and --merge, as given
+renames=() # each --column, as given
+reading=() # those, --dt and --merge
 passed=()  # what follows --
 quiet=()
 owes_stream='' # the result has not begun to appear on standard output
@@ -65,16 +66,17 @@ read_options() {
     while [[ $1 != -- ]]; do
         name=${long[$1]-${1##*(-)}}
         if [[ ,output:,$names, == *,$name:,* || $letters == *$name:* ]]; then
-            [[ $name != @(column|dt) ]] || reading+=("$1" "$2")
+            [[ $name != column ]] || renames+=("$1" "$2")
             [[ $name == sshlogin ]] && option[$name]+=${option[$name]+,}$2 || option[$name]=$2
             shift 2
         else
-            [[ $name != merge ]] || reading+=("$1")
             option[$name]=yes
             shift
         fi
     done
     operands=("${@:2}")
+    options_for reading dt
+    reading+=("${renames[@]}" ${option[merge]+--merge})
     if [[ ${option[help]-} ]]; then
         sed -n '2,/^[^#]/s/^# \?//p' "$0"
         exit 0

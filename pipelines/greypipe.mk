@@ -51,8 +51,9 @@ record_command = simulate $(call needed,PLANT) $(PLAN) | sample $(PLANT) --noise
 test_command = excite $(PLANT) $(TEST_EXCITE) | simulate $(call needed,PLANT)
 weights_command = train $(call needed,MODEL) $(RECORDS) $(READ) $(TRAIN)
 prediction_command = simulate $(MODEL) -w $(WEIGHTS) $(call needed,TEST) $(READ) $(SIMULATE)
-score_command = score $(if $(word 2,$(TEST)),<(cat $(TEST)),$(TEST)) $(OUT)/prediction.csv.gz \
-	$(READ) $(SCORE)
+# Unless it merges them, score takes one reference.
+reference = $(if $(filter --merge,$(READ)),$(TEST),$(if $(word 2,$(TEST)),<(cat $(TEST)),$(TEST)))
+score_command = score $(reference) $(READ) $(SCORE) <$(OUT)/prediction.csv.gz
 report_command = report $(MODEL) -w $(WEIGHTS) $(RECORDS) $(TEST:%=--test %) $(READ) $(REPORT)
 
 score: $(OUT)/score.csv

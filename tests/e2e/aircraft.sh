@@ -90,6 +90,14 @@ test_rounds_wait_for_a_real_rig() {
     sha256sum rig/plan* rig/record* >sums
     rounds --folder rig --seed 5 >table
     expect_near "$(cells reach 2 <table)" "$(true_reach rig/plan-2.csv.gz)" 0.01
+    mkdir logs && cp rig/plan-* logs
+    for round in 1 2; do
+        sed '1s/,t,/,time,/; 1s/angle/theta/' "rig/record-$round.csv" >"logs/record-$round.csv"
+    done
+    rm logs/plan-2.csv.gz
+    rounds --folder logs --column t=time --column angle=theta --test logs/record-1.csv >renamed
+    cmp {rig,logs}/plan-2.csv.gz
+    expect_that "$(cells angle_rmse 2 <renamed)" '<' 0.05
     expect_error 2 'holds real records' rounds --folder rig --plant plant.model
     sha256sum --quiet --check sums
 }

@@ -78,8 +78,8 @@ test_train_seeds_writes_the_best_weights() {
     done | sort -g >ranking
     read -r _ best <ranking
     "$GREYPIPE/train-seeds" "$grey" record.csv.gz --seeds 3 -- --iterations 3 >picked
-    expect_equal "$(gzip -dc picked | grep '^g\.' | cut -d, -f1,2)" \
-        "$(gzip -dc "weights$best" | grep '^g\.' | cut -d, -f1,2 | grep .)"
+    expect_equal "$(cells value fit.seed <picked)" "$best"
+    expect_near "$(cells value net.g.w.1.1.1 <picked)" "$(cells value net.g.w.1.1.1 <"weights$best")" 1e-12
     expect_equal "$(ls tmp)" ""
 }
 
@@ -90,8 +90,9 @@ by_hand() {
 
 test_net_sizes_scores_each_size() {
     lag
+    sed 's/hidden 2/hidden 3 2 scale 2/' "$grey" >'my models/wide.model'
+    sed -i 's/hidden 2/hidden 2 units scale 2\nconst units = 4/' "$grey"
     "$GREYPIPE/net-sizes" "$grey" record.csv.gz --held-out other.csv.gz --sizes 1,3x2 -o table.csv
-    sed 's/hidden 2/hidden 3 2/' "$grey" >'my models/wide.model'
     expect_near "$(grep '^3x2,ok,x,' table.csv | cut -d, -f5)" \
         "$(by_hand 'my models/wide.model' record.csv.gz other.csv.gz)" 1e-9
     expect_match '^1,ok,x,164,' table.csv

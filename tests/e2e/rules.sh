@@ -91,4 +91,14 @@ test_the_demo_shows_design_and_training_paying_off() {
     expect_match '</html>' report.html
 }
 
+test_the_files_of_several_loggers_are_merged() {
+    project
+    make record
+    gzip -dc out/record.csv.gz | cut -d, -f1-3 >drive.csv
+    gzip -dc out/record.csv.gz | cut -d, -f1,2,4 >sensor.csv
+    make OUT=real RECORDS='drive.csv sensor.csv' TEST='drive.csv sensor.csv' READ=--merge score report
+    expect_near "$(cells rmse x <real/score.csv)" 0.01 0.005
+    expect_equal "$(cells n x <real/score.csv)" 82
+}
+
 run_tests "$@"

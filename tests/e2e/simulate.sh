@@ -29,7 +29,8 @@ test_refining_and_extending() {
 test_fit_start_uses_only_its_rows() {
     with_spring
     printf '%s\n' t,u,x,v 0,0,0.3,-2 | simulate plant.model --dt 0.05 --duration 3 >truth
-    keep t,u,x <truth | awk -F, -v OFS=, 'NR > 11 { $3 = 99 } 1' |
+    keep t,u,x <truth >measured.csv
+    awk -F, -v OFS=, 'NR > 11 { $3 = 99 } 1' measured.csv |
         simulate plant.model --fit-start 10 | score truth >scores
     expect_that "$(cells max v <scores)" '<' 1e-3
     keep t,u <truth >unmeasured.csv
@@ -47,6 +48,17 @@ test_a_run_longer_than_a_batch_has_no_seams() {
         simulate -q long.model --with miss,drift | keep t,miss,drift >out
     expect_equal "$(rows <out)" 400001
     expect_that "$(awk -F, 'NR > 1 { m = $2 ^ 2 + $3 ^ 2; if (m > most) most = m } END { print sqrt(most) }' out)" '<' 1e-6
+}
+
+test_memory_does_not_grow_with_the_stream() {
+    needs_plain_build
+    with_lag
+    awk 'BEGIN { print "t,u"; for (i = 0; i < 3000000; i++) print i ",3" }' >long.csv
+    # The result's rows alone would take 96 MB.
+    ulimit -d 80000
+    simulate -q lag.model long.csv --threads 2 | evaluate lag.model --with twice --threads 2 -p | tail -1 >last
+    expect_equal "$(cut -d, -f2 last)" 2999999
+    expect_near "$(cut -d, -f4 last)" 6 1e-6
 }
 
 test_robertson_reactions_match_the_published_values() {
