@@ -18,7 +18,13 @@ static gp_status take_header(bool *found, gp_cells *file, gp_sniff_mode mode, gp
         return status;
     if (gp_split(&file->header, &layout.header, layout.dialect.separator) != GP_SPLIT_ROW)
         return GP_FAIL(error, GP_FAILED, "out of memory");
-    file->header.row.header = true;
+    gp_row *header = &file->header.row;
+    header->header = true;
+    if (layout.numbered) {
+        memmove(header->cells + 1, header->cells, header->count++ * sizeof *header->cells);
+        header->cells[0] = "";
+        header->filled++;
+    }
     file->dialect = layout.dialect;
     file->text.lines = layout.body;
     file->below_header = layout.header;

@@ -154,6 +154,20 @@ static bool is_data(const census *line, const candidate *best, gp_sniff_mode mod
            (line->words == 0 || (best->own.known > 0 && best->rows == 0));
 }
 
+// R's write.table() quotes the names and the rows' numbers, but not the values.
+static bool heads_numbered_rows(gp_splitter *splitter, const candidate *line, char separator) {
+    const gp_lines below = line->layout.body;
+    gp_lines rest = below;
+    if (*line->layout.header.at != '"' || gp_split(splitter, &rest, separator) != GP_SPLIT_ROW ||
+        *below.at != '"' || splitter->row.count != line->own.count + 1)
+        return false;
+    size_t quotes = 0;
+    for (const char *at = below.at; at < rest.at; at++)
+        quotes += *at == '"';
+    const char *first = splitter->row.cells[0];
+    return quotes < 2 * splitter->row.count && first[0] && !first[strspn(first, "0123456789")];
+}
+
 static bool is_one_cell(gp_splitter *splitter, gp_lines lines, const char *separators) {
     for (; *separators; separators++) {
         gp_lines rest = lines;
@@ -186,9 +200,11 @@ static bool try_line(candidate *best, gp_lines *next, gp_splitter *splitter, gp_
         line.layout.dialect = (gp_dialect){
             .separator = *separator,
             .mark = '.',
-            .width = line.own.filled,
             .commented = sign > 0,
             .labelled = gp_heading_match(splitter->row.cells[0], "run") != GP_MATCH_NONE};
+        line.layout.numbered = heads_numbered_rows(splitter, &line, *separator);
+        line.own.count += line.layout.numbered;
+        line.layout.dialect.width = line.own.filled += line.layout.numbered;
         if (sign && !touches_numbers(splitter, line.layout.body, &line))
             continue;
         judge(&line, splitter, hints);

@@ -24,6 +24,7 @@ typedef struct {
     gp_dialect dialect;
     gp_lines header; // past any comment sign
     gp_lines body;   // past any row of units
+    bool numbered;   // each row begins with its number, for which the header has no cell
     size_t searched; // the line at which the search ended
 } gp_layout;
 
