@@ -97,6 +97,18 @@ static double longest_run(const gp_data *data) {
     return longest;
 }
 
+gp_status gp_attempt_drifts(bool *drifts, const gp_attempt *attempt, gp_error *error) {
+    *drifts = true;
+    if (!arrived(attempt))
+        return GP_OK;
+    const bool forgets = attempt->descent.growth.total < FORGETTING;
+    return misses_by(drifts, attempt->problem, forgets ? LOST_SHARE : POOR_SHARE, error);
+}
+
+bool gp_attempt_is_unstable(const gp_attempt *attempt) {
+    return attempt->descent.growth.rate * longest_run(attempt->problem->data) >= BEARABLE_GROWTH;
+}
+
 // Enough rows, on average, for a start and something more.
 static double shortest_window(const gp_fit *p) {
     double duration = 0, measurements = 0;
@@ -140,16 +152,16 @@ static gp_status fit_windows(gp_attempt *best, const gp_strategy *plan, const gp
     return GP_OK;
 }
 
-// Whole runs say more than windows, so they win unless they fit poorly through drift: the windows'
-// model does not forget its start, and its own free run loses the record.
+// Whole runs say more than windows, so they win unless they drift, and so does the windows' model:
+// it does not forget its start, and its own free run loses the record.
 static gp_status rescue(gp_attempt *attempt, const gp_strategy *plan, gp_error *error) {
     GP_OWNED_ATTEMPT(windows);
     GP_TRY(fit_windows(&windows, plan, attempt, error));
     if (!windows.problem || !arrived(&windows))
         return GP_OK;
     const double growth = windows.descent.growth.rate * longest_run(plan->data);
-    bool lost = true, poor = false, poor_windows = false;
-    if (growth < BEARABLE_GROWTH && plan->homotopy.until == 1) {
+    bool lost = true, drifts = false, poor_windows = false;
+if (!gp_attempt_is_unstable(&windows) && plan->homotopy.until == 1) {
         gp_say(plan->problem.log, GP_LOG_NOTE, "trying whole runs again from the windows' fit");
         GP_OWNED_ATTEMPT(again);
         GP_TRY(branch(&again, plan, &windows, 0, false, error));
@@ -161,10 +173,8 @@ static gp_status rescue(gp_attempt *attempt, const gp_strategy *plan, gp_error *
         if (again.score < attempt->score)
             gp_attempt_swap(attempt, &again);
     }
-    GP_TRY(gp_attempt_is_poor(&poor, attempt, error));
-    GP_TRY(gp_attempt_is_poor(&poor_windows, &windows, error));
-    const bool drifts = lost && growth > FORGETTING;
-    if (!arrived(attempt) || (poor && drifts && !poor_windows))
+    GP_TRY(gp_attempt_drifts(&drifts, attempt, error)); GP_TRY(gp_attempt_is_poor(&poor_windows, &windows, error));
+    if (!arrived(attempt) || (drifts && lost && growth > FORGETTING && !poor_windows))
         gp_attempt_swap(attempt, &windows);
     return GP_OK;
 }

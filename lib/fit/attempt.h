@@ -37,6 +37,13 @@ gp_status gp_attempt_run(gp_attempt *attempt, const gp_strategy *plan, gp_error 
 // Whether the residuals are far above the noise and a large share of the signals.
 gp_status gp_attempt_is_poor(bool *poor, const gp_attempt *attempt, gp_error *error);
 
+// Whether a free run's error may be drift: it has lost the record, or it is poor and the model
+// does not forget its start. Any model fits short windows well, so nothing less argues for them.
+gp_status gp_attempt_drifts(bool *drifts, const gp_attempt *attempt, gp_error *error);
+
+// Whether the model's trajectories part too fast for a free run over the record.
+bool gp_attempt_is_unstable(const gp_attempt *attempt);
+
 static inline void gp_attempt_swap(gp_attempt *a, gp_attempt *b) {
     const gp_attempt first = *a;
     *a = *b;

@@ -155,6 +155,10 @@ static gp_status resume(gp_attempt *attempt, const trainer *t, gp_error *error) 
     return gp_attempt_begin(attempt, &t->plan, given, window, error);
 }
 
+static bool on_windows(const gp_attempt *attempt) {
+    return attempt->problem->options.window > 0;
+}
+
 // A fit on windows has more unknowns, so its score is lower for that alone.
 static gp_status beats(bool *better, const gp_attempt *attempt, const gp_attempt *best,
                        gp_error *error) {
@@ -162,13 +166,15 @@ static gp_status beats(bool *better, const gp_attempt *attempt, const gp_attempt
     if (!best->problem || !isfinite(attempt->score) || !isfinite(best->score) ||
         attempt->problem->options.window == best->problem->options.window)
         return GP_OK;
-    bool poor = false, best_poor = false;
-    GP_TRY(gp_attempt_is_poor(&poor, attempt, error));
-    GP_TRY(gp_attempt_is_poor(&best_poor, best, error));
-    if (poor != best_poor)
-        *better = best_poor;
-    else if (attempt->problem->options.window == 0 || best->problem->options.window == 0)
-        *better = attempt->problem->options.window == 0;
+    const gp_attempt *const pair[] = {attempt, best};
+    bool failed[2];
+    for (size_t i = 0; i < 2; i++)
+        GP_TRY(on_windows(pair[i]) ? gp_attempt_is_poor(&failed[i], pair[i], error)
+                                   : gp_attempt_drifts(&failed[i], pair[i], error));
+    if (failed[0] != failed[1])
+        *better = failed[1];
+    else if (on_windows(attempt) != on_windows(best))
+        *better = on_windows(best);
     return GP_OK;
 }
 
@@ -208,6 +214,8 @@ static gp_status try_starts(gp_attempt *best, const trainer *t, gp_error *error)
         if (better)
             gp_attempt_swap(best, &attempt);
         GP_TRY(gp_attempt_is_poor(&poor, best, error));
+        // Windows that no instability calls for may only be hiding a poor minimum.
+        poor |= on_windows(best) && !t->plan.window_given && !gp_attempt_is_unstable(best);
         poor &= !confirmed;
     }
     *error = blockage;

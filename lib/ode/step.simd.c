@@ -90,6 +90,23 @@ void gp_step_damp(gp_lanes *lanes, gp_vec *errors) {
         gp_lanes_solve(errors, 1, &lanes->newton);
 }
 
+// Where a state rests on a steep restoring slope beside a kink, as a tank does on its rim, an
+// explicit step can be accurate beyond its stability. Its exact derivative would explode, so the
+// slopes by that state are flattened to what the step can bear.
+static void flatten_steep_slopes(gp_vec *partials, const gp_slopes *slopes, gp_vec h) {
+    const double stable = -3.5;
+    const gp_entry *entries = slopes->entries;
+    for (size_t own = 0; own < slopes->state_entry_count; own++) {
+        const gp_vec decay = h * partials[own];
+        if (entries[own].row != entries[own].column || !gp_any(decay < stable))
+            continue;
+        const gp_vec factor = gp_select(decay < stable, stable / decay, gp_splat(1));
+        for (size_t e = 0; e < slopes->state_entry_count; e++)
+            if (entries[e].column == entries[own].column)
+                partials[e] *= factor;
+    }
+}
+
 void gp_step_keep_slopes(gp_lanes *lanes, size_t stage) {
     const gp_slopes *slopes = &lanes->system->rate_slopes;
     gp_step_stage(lanes, stage, &slopes->routine);
@@ -98,6 +115,8 @@ void gp_step_keep_slopes(gp_lanes *lanes, size_t stage) {
     const gp_entry *entries = slopes->entries;
     for (size_t e = 0, count = slopes->entry_count; e < count; e++)
         partials[e] = frame[entries[e].slot];
+    if (lanes->method->diagonal == 0)
+        flatten_steep_slopes(partials, slopes, lanes->h);
 }
 
 // An implicit stage's rate also acts on its own point.
