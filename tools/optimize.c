@@ -3,6 +3,7 @@
 #include "numeric/entropy.h"
 
 static gp_design_options wish;
+static gp_texts given;
 
 static const char *const methods[] = {"gradient", "cma", NULL};
 
@@ -25,7 +26,7 @@ static const gp_option options[] = {
     {"end", "NAME=VALUE,...", "where runs must end", .settings = &wish.end},
     {"margin", "F", "move each state's bounds inward by F/2 of its range", .real = &wish.margin,
      .not_negative = true},
-    {"given", "FILE", "count data already recorded; may be repeated", .texts = &wish.given,
+    {"given", "FILE", "count data already recorded; may be repeated", .texts = &given,
      .reads = true},
 };
 
@@ -37,8 +38,15 @@ static gp_status run(tool_context *context, gp_error *error) {
     wish.log = context->log;
     gp_weights weights;
     GP_TRY(gp_weights_load(&weights, context->arena, model, context->weights_path, error));
+    gp_source source = context->source;
+    source.renamed = GP_NEW(context->arena, bool, source.rename_count);
+    GP_TRY(gp_arena_check(context->arena, error));
+    wish.given = source;
+    wish.given.paths = given.items;
+    wish.given.path_count = given.count;
+    wish.given.merge = false;
     gp_plan plan;
-    GP_TRY(gp_plan_read(&plan, context->arena, model, &context->source, error));
+    GP_TRY(gp_plan_read(&plan, context->arena, model, &source, error));
     GP_TRY(gp_optimize(&plan, context->arena, model, &weights, &wish, error));
     GP_TRY(gp_plan_write_header(context->writer, model, error));
     for (size_t r = 0; r < plan.run_count; r++)

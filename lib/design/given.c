@@ -7,7 +7,7 @@
 
 typedef struct {
     const gp_problem *problem;
-    const char *path;
+    gp_source source; // one file at a time
     size_t every;
     size_t *columns; // of each coordinate
     gp_arena *arena;
@@ -17,7 +17,7 @@ typedef struct {
 
 // The columns are a plan's, and then the coordinates that are lets.
 static gp_status read_file(gp_record *record, gp_arena *arena, const collector *c,
-                           const gp_log *log, gp_error *error) {
+                           gp_error *error) {
     const gp_problem *problem = c->problem;
     const gp_model *model = problem->model;
     const char **names = gp_plan_names(arena, model, 0, problem->coordinates->count);
@@ -32,13 +32,28 @@ static gp_status read_file(gp_record *record, gp_arena *arena, const collector *
         names[c->columns[axis]] = limit->name;
     }
     GP_TRY(gp_model_reserve_names(&columns, arena, model, error));
-    const gp_source source = {&c->path, 1, .pool = problem->pool, .log = log};
-    return gp_record_read(record, arena, &source, &columns, error);
+    return gp_record_read(record, arena, &c->source, &columns, error);
+}
+
+// A log without times looks like points, but for its values.
+static gp_status check_in_box(const double *points, size_t count, const gp_coordinates *coordinates,
+                              const char *file, gp_error *error) {
+    for (size_t axis = 0; axis < coordinates->count; axis++) {
+        size_t outside = 0;
+        for (size_t i = 0; i < count; i++)
+            outside += fabs(points[i * coordinates->count + axis] - 0.5) > 0.5 + 1e-9;
+        if (4 * outside > count)
+            return GP_FAIL(error, GP_BAD_INPUT,
+                           "%s has no column t, yet is not points of the unit box: %s is outside "
+                           "[0, 1] in %zu of %zu rows; for a log, give --column t=HEADER or --dt",
+                           file, coordinates->items[axis].name, outside, count);
+    }
+    return GP_OK;
 }
 
 static gp_status add_points(collector *c, const gp_record *record, gp_error *error) {
     const gp_coordinates *coordinates = c->problem->coordinates;
-    double *value = c->values + c->count * coordinates->count;
+    double *const first = c->values + c->count * coordinates->count, *value = first;
     for (const gp_run *run = record->runs; run < record->runs + record->run_count; run++)
         for (size_t row = 0; row < run->rows; row++, c->count++)
             for (size_t axis = 0; axis < coordinates->count; axis++, value++) {
@@ -49,7 +64,9 @@ static gp_status add_points(collector *c, const gp_record *record, gp_error *err
                                    "points, which need every coordinate",
                                    run->file, run->lines[row], coordinates->items[axis].name);
             }
-    return GP_OK;
+    gp_say(c->source.log, GP_LOG_NOTE, "%s has no times, so it is read as points of the unit box",
+           record->runs->file);
+    return check_in_box(first, record->rows, coordinates, record->runs->file, error);
 }
 
 static void add_row(collector *c, const double *measured, const double *simulated) {
@@ -88,28 +105,29 @@ static gp_status add_runs(collector *c, const gp_record *record, gp_error *error
     return GP_OK;
 }
 
-static gp_status add_file(collector *c, const gp_log *log, gp_error *error) {
+static gp_status add_file(collector *c, gp_error *error) {
     GP_SCRATCH(scratch);
     gp_record record;
-    GP_TRY(read_file(&record, &scratch, c, log, error));
+    GP_TRY(read_file(&record, &scratch, c, error));
     if (!GP_RESERVE(c->arena, c->values, (c->count + record.rows) * c->problem->coordinates->count))
         return gp_arena_check(c->arena, error);
     return record.timed ? add_runs(c, &record, error) : add_points(c, &record, error);
 }
 
-gp_status gp_given_read(gp_points *given, gp_arena *arena, gp_texts paths, size_t every,
-                        const gp_problem *problem, const gp_log *log, gp_error *error) {
+gp_status gp_given_read(gp_points *given, gp_arena *arena, const gp_source *source, size_t every,
+                        const gp_problem *problem, gp_error *error) {
     const size_t dimensions = problem->coordinates->count;
-    collector c = {problem, .every = every, .columns = GP_NEW(arena, size_t, dimensions),
+    collector c = {problem, *source, .every = every, .columns = GP_NEW(arena, size_t, dimensions),
                    .arena = arena};
     GP_TRY(gp_arena_check(arena, error));
-    for (size_t i = 0; i < paths.count; i++) {
-        c.path = paths.items[i];
-        GP_TRY(add_file(&c, log, error));
+    c.source.path_count = 1;
+    for (size_t i = 0; i < source->path_count; i++) {
+        c.source.paths = source->paths + i;
+        GP_TRY(add_file(&c, error));
     }
     if (c.unknown)
-        gp_say(log, GP_LOG_NOTE, "leaving out %zu given points at which the model has diverged",
-               c.unknown);
+        gp_say(source->log, GP_LOG_NOTE,
+               "leaving out %zu given points at which the model has diverged", c.unknown);
     *given = (gp_points){c.values, c.count, dimensions};
     return GP_OK;
 }

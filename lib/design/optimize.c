@@ -13,7 +13,6 @@ typedef struct {
     gp_problem problem;
     gp_checkpoint checkpoint;
     gp_search_options search;
-
 } job;
 
 // A plan, and what came of simulating it.
@@ -68,8 +67,10 @@ static gp_status choose_points(job *j, const gp_plan *plan, gp_error *error) {
     GP_TRY(gp_holds_find(holds, &usual, &j->arena, plan, j->model, options->hold, error));
     j->search.holds = holds;
     j->search.every = options->every ? options->every : usual;
-    GP_TRY(gp_given_read(&j->search.given, &j->arena, options->given, j->search.every, &j->problem,
-                         options->log, error));
+    GP_TRY(gp_given_read(&j->search.given, &j->arena, &options->given, j->search.every, &j->problem,
+                         error));
+    if (options->given.renamed)
+        GP_TRY(gp_source_check_renames(&options->given, error));
     const size_t points = count_points(j, plan);
     if (points <= options->k)
         return GP_FAIL(error, GP_BAD_INPUT,
@@ -175,7 +176,6 @@ static gp_status prepare(job *j, gp_plan *plan, const gp_weights *weights, gp_er
         .seed = options->seed,
         .checkpoint = &j->checkpoint,
         .log = options->log,
-
     };
     GP_TRY(gp_coordinates_choose(&j->coordinates, &j->arena, j->model, options->over.items,
                                  options->over.count, error));

@@ -5,6 +5,7 @@
 #include "base/checkpoint.h"
 #include "design/plan.h"
 #include "model/weights.h"
+#include "stream/reader.h"
 
 typedef enum { GP_BY_GRADIENT, GP_BY_CMA } gp_design_method;
 
@@ -19,7 +20,7 @@ typedef struct {
     bool fixed_start;
     gp_settings start, end;
     double margin;
-    gp_texts given;
+    gp_source given; // data already recorded; its renames may be shared with the plan's
     uint64_t seed;
     gp_pool *pool;
     gp_checkpoint checkpoint; // the job adds its data to the fingerprint

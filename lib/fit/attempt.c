@@ -161,7 +161,7 @@ static gp_status rescue(gp_attempt *attempt, const gp_strategy *plan, gp_error *
         return GP_OK;
     const double growth = windows.descent.growth.rate * longest_run(plan->data);
     bool lost = true, drifts = false, poor_windows = false;
-if (!gp_attempt_is_unstable(&windows) && plan->homotopy.until == 1) {
+    if (!gp_attempt_is_unstable(&windows) && plan->homotopy.until == 1) {
         gp_say(plan->problem.log, GP_LOG_NOTE, "trying whole runs again from the windows' fit");
         GP_OWNED_ATTEMPT(again);
         GP_TRY(branch(&again, plan, &windows, 0, false, error));
@@ -173,7 +173,8 @@ if (!gp_attempt_is_unstable(&windows) && plan->homotopy.until == 1) {
         if (again.score < attempt->score)
             gp_attempt_swap(attempt, &again);
     }
-    GP_TRY(gp_attempt_drifts(&drifts, attempt, error)); GP_TRY(gp_attempt_is_poor(&poor_windows, &windows, error));
+    GP_TRY(gp_attempt_drifts(&drifts, attempt, error));
+    GP_TRY(gp_attempt_is_poor(&poor_windows, &windows, error));
     if (!arrived(attempt) || (drifts && lost && growth > FORGETTING && !poor_windows))
         gp_attempt_swap(attempt, &windows);
     return GP_OK;

@@ -26,6 +26,8 @@ static gp_status hand_over(const gp_batch *batch, size_t count, size_t to, gp_er
     }
     gp_data data;
     GP_TRY(gp_data_make(&data, &scratch, batch->model, batch->signals, batch->runs, count, error));
+    for (size_t r = 0; r < count; r++)
+        data.runs[r].source.rows -= batch->overrun[r];
     return batch->take(batch->context, &data, batch->from, to, error);
 }
 
@@ -101,6 +103,7 @@ static gp_status make_room(gp_batch *batch, gp_error *error) {
     GP_TRY(hand_over(batch, batch->run_count - 1, SIZE_MAX, error));
     drop_rows(batch, batch->rows - open.rows);
     batch->runs[0] = open;
+    batch->overrun[0] = 0;
     batch->run_count = 1;
     return GP_OK;
 }
@@ -116,8 +119,15 @@ gp_status gp_batch_begin_run(gp_batch *batch, const gp_run *run, gp_error *error
     if (batch->from > 0 || batch->rows >= most_rows(batch) ||
         (batch->run_count >= ENOUGH_RUNS && batch->rows >= ENOUGH_ROWS))
         GP_TRY(gp_batch_finish(batch, error));
-    if (!GP_RESERVE(batch->arena, batch->runs, batch->run_count + 1))
+    if (!GP_RESERVE(batch->arena, batch->runs, batch->run_count + 1) ||
+        !GP_RESERVE(batch->arena, batch->overrun, batch->run_count + 1) ||
+        !GP_RESERVE(batch->arena, batch->knots_due, batch->model->input_count + 1))
         return gp_arena_check(batch->arena, error);
+    batch->overrun[batch->run_count] = 0;
+    for (size_t i = 0; i < batch->model->input_count; i++) {
+        const gp_interpolation kind = batch->model->inputs[i].interpolation;
+        batch->knots_due[i] = kind == GP_CUBIC ? SPLINE_REACH : kind != GP_HOLD;
+    }
     batch->runs[batch->run_count++] =
         (gp_run){.label = run->label, .file = run->file, .origin = run->origin, .first = true};
     batch->full_at = most_rows(batch);
@@ -125,8 +135,8 @@ gp_status gp_batch_begin_run(gp_batch *batch, const gp_run *run, gp_error *error
     return GP_OK;
 }
 
-gp_status gp_batch_add(gp_batch *batch, double t, const char *stamp, size_t line,
-                       const double *values, gp_error *error) {
+static gp_status append(gp_batch *batch, double t, const char *stamp, size_t line,
+                        const double *values, gp_error *error) {
     gp_arena *arena = batch->arena;
     const size_t width = batch->signals->columns.count, row = batch->rows;
     const size_t length = strlen(stamp) + 1, room = row + 1;
@@ -147,5 +157,31 @@ gp_status gp_batch_add(gp_batch *batch, double t, const char *stamp, size_t line
         batch->values[row * width + column] = values ? values[column] : NAN;
     batch->rows++;
     batch->runs[batch->run_count - 1].rows++;
+    return GP_OK;
+}
+
+gp_status gp_batch_add(gp_batch *batch, double t, const char *stamp, size_t line,
+                       const double *values, gp_error *error) {
+    GP_TRY(append(batch, t, stamp, line, values, error));
     return batch->rows >= batch->full_at ? make_room(batch, error) : GP_OK;
+}
+
+gp_status gp_batch_add_overrun(gp_batch *batch, double t, size_t line, const double *values,
+                               gp_error *error) {
+    bool shapes = false;
+    for (size_t i = 0; i < batch->model->input_count; i++)
+        shapes |= batch->knots_due[i] > 0 && !isnan(values[batch->signals->inputs[i]]);
+    if (!shapes)
+        return GP_OK;
+    GP_TRY(append(batch, t, "", line, NULL, error));
+    batch->overrun[batch->run_count - 1]++;
+    double *row = batch->values + (batch->rows - 1) * batch->signals->columns.count;
+    for (size_t i = 0; i < batch->model->input_count; i++) {
+        const size_t column = batch->signals->inputs[i];
+        if (batch->knots_due[i] > 0 && !isnan(values[column])) {
+            row[column] = values[column];
+            batch->knots_due[i]--;
+        }
+    }
+    return GP_OK;
 }

@@ -22,12 +22,14 @@ typedef struct {
     bool inputs_ended; // its later rows bring no input
     double history;    // how far back its inputs are read
 
-    gp_run *runs; // the last one is open
+    gp_run *runs;    // the last one is open
+    size_t *overrun; // by run: its last rows that only shape the inputs
     size_t run_count, rows, room, from, full_at;
     double *t, *values;
     size_t *lines, *stamp_places;
     char *stamp_text;
     size_t text_length;
+    size_t *knots_due; // by input: how many more past the open run's end would shape it
 } gp_batch;
 
 // Takes the label, file and origin, which must last, from `run`.
@@ -36,6 +38,10 @@ gp_status gp_batch_begin_run(gp_batch *batch, const gp_run *run, gp_error *error
 // `values` may be NULL for an empty row.
 gp_status gp_batch_add(gp_batch *batch, double t, const char *stamp, size_t line,
                        const double *values, gp_error *error);
+
+// A row past the open run's end, which interpolated inputs head for. Only more of these may follow.
+gp_status gp_batch_add_overrun(gp_batch *batch, double t, size_t line, const double *values,
+                               gp_error *error);
 gp_status gp_batch_finish(gp_batch *batch, gp_error *error);
 
 #endif

@@ -71,8 +71,10 @@ static gp_status read_rows(evaluator *e, gp_reader *reader, gp_error *error) {
 }
 
 static gp_status conclude(evaluator *e, gp_status status) {
-    if (status == GP_OK)
+    if (status == GP_OK) {
         gp_result_table_remark(&e->table);
+        gp_result_table_remark_on_runs(&e->table);
+    }
     gp_result_table_close(&e->table);
     return status;
 }

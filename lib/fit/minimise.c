@@ -137,7 +137,6 @@ static bool bend(const descender *d) {
 }
 
 static double simulate_trial(gp_fit *p) {
-
     return gp_simulate_trial(p) ? gp_cost(p, p->trial) : INFINITY;
 }
 
@@ -213,7 +212,6 @@ static double take_step(descender *d, gp_stop *stop) {
             if (gain < GOOD_SHARE * promise)
                 gp_secant_expect(&d->secant, p, promise - gain);
             gp_fit_swap_points(p);
-
             return gain;
         }
         d->damping *= rise;

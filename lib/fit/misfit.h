@@ -43,7 +43,7 @@ typedef struct {
     double last_weight;
 } gp_piece_view;
 
-gp_piece_view gp_piece_look(const gp_fit *problem, const gp_fit_point *point, size_t piece);
+gp_piece_view gp_piece_look(const gp_fit *problem, const gp_fit_point *point, size_t k);
 
 // How far the residual of output `o`, in a cell of the view, moves with other predictions.
 static inline double gp_residual_change(const gp_fit *p, size_t o, const gp_piece_view *view,

@@ -54,16 +54,14 @@ typedef struct gp_normal {
     size_t share_count;
     // The sketch, which is kept if it fits.
     size_t merged, most_merged, sketch_room;
-    double
-        *energies; // for each piece, a row of J's columns' squared lengths, and one of the sketch's
+    double *energies; // by piece: the squared lengths of J's columns, then of the sketch's
     bool sketch_kept;
     float *sketch;
     gp_sketch_span *sketch_spans; // by piece
     gp_cell_place *cells;
     double *changes;    // by row of the sketch
     double *secants;    // rows of the shared columns; see secant.h
-                        // The factors.
-    double *eliminated; // a row for each local unknown
+    double *eliminated; // the factors: a row for each local unknown
     double *factor;     // shared x shared
 } gp_normal;
 

@@ -6,6 +6,6 @@
 #include "fit/minimise.h"
 
 // `descent` brings the damping, and takes the sum of all rounds.
-gp_status gp_polish(gp_descent *descent, gp_fit *problem, size_t iterations, gp_error *error);
+gp_status gp_polish(gp_descent *total, gp_fit *problem, size_t iterations, gp_error *error);
 
 #endif

@@ -105,7 +105,7 @@ static inline void gp_fit_release(gp_fit **problem) {
 }
 
 // Declares a problem that is freed when its scope ends.
-#define GP_OWNED_FIT(name) __attribute__((cleanup(gp_fit_release))) gp_fit *name = NULL
+#define GP_OWNED_FIT(name) __attribute__((cleanup(gp_fit_release))) typeof(gp_fit *) name = NULL
 
 static inline size_t gp_run_unknowns(const gp_fit *p, size_t run) {
     return p->layout->shared + run * p->layout->per_run;
@@ -146,14 +146,14 @@ void gp_unknowns_decode(gp_fit_point *point, const gp_fit *problem);
 void gp_fit_get_start(double *states, const gp_fit *problem, size_t window);
 void gp_fit_set_start(gp_fit *problem, size_t window, const double *states);
 
-// The prior and the homotopy's pull on an unknown, as one parabola.
+// The prior and the homotopy's pull on unknown `j`, as one parabola.
 typedef struct {
     double centre, precision;
 } gp_pull;
 
-gp_pull gp_unknown_pull(const gp_fit *problem, size_t unknown);
+gp_pull gp_unknown_pull(const gp_fit *problem, size_t j);
 
 // The scale, or the value where that is larger: a guess may be far too small.
-double gp_unknown_size(const gp_fit *problem, size_t unknown);
+double gp_unknown_size(const gp_fit *problem, size_t j);
 
 #endif

@@ -4,6 +4,7 @@
 #include "fit/predict.h"
 #include "stream/number.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const double MOST_ADDED_ROWS = 1e9;
@@ -20,7 +21,8 @@ typedef struct {
     double *carried_states, *carried_params;
     bool carried_stiff;
     // The run being read.
-    double origin, last_t, spacing;
+    long double origin; // a double would blur epoch times
+    double last_t, spacing;
     size_t rows_read, grid_rows;
     double *row;
 } simulator;
@@ -85,15 +87,21 @@ static gp_status take_batch(void *context, const gp_data *data, size_t from, siz
     return GP_OK;
 }
 
+static const char *write_stamp(char *text, long double origin, double t) {
+    if (fabsl(origin) <= 1e3 * t)
+        gp_number_write(text, (double)(origin + t));
+    else
+        strfroml(text, GP_NUMBER_ROOM, "%.18g", origin + t);
+    return text;
+}
+
 // Rows that we add are stamped in seconds, so dates beside them must be too.
 static gp_status add_row(simulator *s, double t, const char *stamp, size_t line,
                          const double *values, gp_error *error) {
     char text[GP_NUMBER_ROOM];
     const bool adding = s->job->dt > 0 || s->job->duration > 0;
-    if (!stamp || (adding && !gp_number_read(&(gp_number){0}, stamp))) {
-        text[gp_number_write(text, s->origin + t)] = '\0';
-        stamp = text;
-    }
+    if (!stamp || (adding && !gp_number_read(&(gp_number){0}, stamp)))
+        stamp = write_stamp(text, s->origin, t);
     s->last_t = t;
     return gp_batch_add(&s->batch, t, stamp, line, values, error);
 }
@@ -105,6 +113,9 @@ static gp_status fill_until(simulator *s, double t, double base, double spacing,
         return GP_FAIL(error, GP_BAD_INPUT,
                        "a row every %g up to t = %g: the limit is %g rows a run", spacing, t,
                        MOST_ADDED_ROWS);
+    if (spacing < 1e-16 * fabsl(s->origin))
+        return GP_FAIL(error, GP_BAD_INPUT, "a row every %g cannot be stamped at t = %Lg", spacing,
+                       s->origin);
     for (;; s->grid_rows++) {
         const double next = base + (double)s->grid_rows * spacing;
         if (next >= t - snap)
@@ -117,10 +128,9 @@ static gp_status fill_until(simulator *s, double t, double base, double spacing,
 static gp_status end_run(simulator *s, const char *label, gp_error *error) {
     const double duration = s->job->duration, dt = s->job->dt;
     s->batch.keep_whole = false;
-    s->batch.inputs_ended = true;
     if (duration <= s->last_t * (1 + 1e-12))
         return GP_OK;
-    if (dt == 0 && s->rows_read < 2)
+    if (dt == 0 && s->spacing == 0)
         return GP_FAIL(error, GP_BAD_INPUT, "run %s has one row: --duration needs --dt too", label);
     GP_TRY(fill_until(s, duration, dt > 0 ? 0 : s->last_t, dt > 0 ? dt : s->spacing, error));
     return add_row(s, duration, NULL, 0, NULL, error);
@@ -138,22 +148,27 @@ static const double *hide_measurements(const simulator *s, const double *values)
 static gp_status take_part(simulator *s, const gp_run *part, gp_error *error) {
     if (part->first) {
         GP_TRY(gp_batch_begin_run(&s->batch, part, error));
-        s->origin = part->origin;
+        const gp_number *start = &part->start.seconds;
+        s->origin = copysignl(start->digits * powl(10, start->exponent), start->value);
         s->rows_read = s->grid_rows = 0;
-        s->last_t = 0;
+        s->last_t = s->spacing = 0;
     }
     for (size_t row = 0; row < part->rows; row++, s->rows_read++) {
         const double t = part->t[row];
-        if (s->job->duration > 0 && t > s->job->duration * (1 + 1e-12))
-            break;
+        const double *values = part->values + row * s->signals.columns.count;
         s->spacing = t - s->last_t;
+        if (s->job->duration > 0 && t > s->job->duration * (1 + 1e-12)) {
+            GP_TRY(end_run(s, part->label, error));
+            GP_TRY(gp_batch_add_overrun(&s->batch, t, part->lines[row], values, error));
+            continue;
+        }
         s->batch.keep_whole = s->rows_read < s->job->fit_rows;
         if (s->job->dt > 0)
             GP_TRY(fill_until(s, t, 0, s->job->dt, error));
-        const double *values = part->values + row * s->signals.columns.count;
         GP_TRY(add_row(s, t, part->stamps[row], part->lines[row], hide_measurements(s, values),
                        error));
     }
+    s->batch.inputs_ended = part->last;
     return part->last ? end_run(s, part->label, error) : GP_OK;
 }
 
@@ -173,6 +188,7 @@ static gp_status read_runs(simulator *s, gp_error *error) {
 static gp_status make_run(simulator *s, gp_error *error) {
     GP_TRY(gp_batch_begin_run(&s->batch, &(gp_run){.label = "1", .file = s->model->path}, error));
     GP_TRY(add_row(s, 0, NULL, 0, NULL, error));
+    s->batch.inputs_ended = true;
     GP_TRY(end_run(s, "1", error));
     return gp_batch_finish(&s->batch, error);
 }
@@ -187,6 +203,8 @@ static void remark(const simulator *s) {
         gp_say(s->job->table.log, GP_LOG_NOTE,
                "not in a run's first row, so started from the model: %s", list);
     gp_result_table_remark(&s->table);
+    if (s->job->fit_rows == 0)
+        gp_result_table_remark_on_runs(&s->table);
 }
 
 gp_status gp_simulate(const gp_simulation *simulation, gp_error *error) {

@@ -46,10 +46,10 @@ static void square_share(void *context, size_t share, size_t worker) {
     const update *u = context;
     const gp_normal *normal = u->problem->normal;
     const size_t end = u->rows * (share + 1) / u->shares;
+    gp_gram_kernel *add_gram = GP_KERNEL_PICK(gp_add_gram);
     for (size_t row = u->rows * share / u->shares; row < end; row += GP_GRAM_ROWS)
-        GP_KERNEL_PICK(gp_add_gram)
-    (normal->sums[worker].gram, normal->eliminated + row * normal->stride,
-     end - row < GP_GRAM_ROWS ? end - row : GP_GRAM_ROWS, u->problem->layout->count);
+        add_gram(normal->sums[worker].gram, normal->eliminated + row * normal->stride,
+                 end - row < GP_GRAM_ROWS ? end - row : GP_GRAM_ROWS, u->problem->layout->count);
 }
 
 static void subtract_share(void *context, size_t share, size_t worker) {
@@ -66,12 +66,13 @@ bool gp_normal_factorise(const gp_fit *p, const double *added) {
     const gp_normal *normal = p->normal;
     const size_t shared = p->layout->shared, count = p->layout->count, stride = normal->stride;
     const size_t rows = p->unknown_count - shared;
+    gp_row_kernel *add_row = GP_KERNEL_PICK(gp_add_row);
     memset(normal->eliminated, 0, rows * stride * sizeof(double));
     for (size_t w = 0; w < p->window_count; w++) {
         const double *block = gp_normal_block(normal, p->windows[w].first_piece);
         for (size_t c = shared; c < count; c++)
-            GP_KERNEL_PICK(gp_add_row)
-        (factor_row(p, gp_column_unknown(p, w, c)), 1, block + (c - shared) * stride, c + 1);
+            add_row(factor_row(p, gp_column_unknown(p, w, c)), 1, block + (c - shared) * stride,
+                    c + 1);
         for (size_t c = count; c-- > first_local(p, w);)
             if (!eliminate(p, w, c, added))
                 return false;

@@ -141,6 +141,13 @@ void gp_result_table_remark(const gp_result_table *table) {
                        net->name, net->argument_names[i], used.low, used.high, seen.low, seen.high);
         }
     }
+    if (table->gaps > 0)
+        gp_say(options->log, GP_LOG_NOTE, "%zu cells have no finite value and are left empty",
+               table->gaps);
+}
+
+void gp_result_table_remark_on_runs(const gp_result_table *table) {
+    const gp_table_options *options = &table->options;
     if (table->strangers > 0)
         gp_say(options->log, GP_LOG_NOTE,
                "%zu runs are not in the weights, and take the mean of each `per run` parameter",
@@ -148,7 +155,4 @@ void gp_result_table_remark(const gp_result_table *table) {
     else if (options->weights->run_param_count > 0)
         gp_say(options->log, GP_LOG_NOTE,
                "`per run` parameters come from the training runs with the same labels");
-    if (table->gaps > 0)
-        gp_say(options->log, GP_LOG_NOTE, "%zu cells have no finite value and are left empty",
-               table->gaps);
 }

@@ -49,4 +49,7 @@ gp_status gp_result_table_write(gp_result_table *table, const gp_data *data, con
 // Says what the user should know about all that was written.
 void gp_result_table_remark(const gp_result_table *table);
 
+// Says where the `per run` parameters came from, unless the caller has replaced them.
+void gp_result_table_remark_on_runs(const gp_result_table *table);
+
 #endif

@@ -32,7 +32,7 @@ typedef struct {
 
 // Logs each stage and ends with a verdict.
 gp_status gp_train(gp_trained *trained, gp_arena *arena, const gp_model *model, const gp_data *data,
-                   const gp_train_options *training, gp_error *error);
+                   const gp_train_options *job, gp_error *error);
 
 // The matrix of the shared parameters' correlations, with their names.
 gp_status gp_write_correlation(gp_writer *writer, const gp_trained *trained, const gp_model *model,

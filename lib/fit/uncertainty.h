@@ -18,7 +18,7 @@ typedef struct {
 
 // The errors allow for the estimated starts, the networks, and residuals that are coloured or
 // larger than the declared noise.
-gp_status gp_uncertainty_find(gp_uncertainty *uncertainty, gp_arena *arena, gp_fit *problem,
+gp_status gp_uncertainty_find(gp_uncertainty *result, gp_arena *arena, gp_fit *problem,
                               gp_error *error);
 
 #endif

@@ -9,8 +9,8 @@ static void say_why(const gp_attempt *attempt) {
         [GP_CONVERGED] = "converged",
         [GP_LEVELLED] = "levelled off (further iterations gain almost nothing)",
         [GP_OUT_OF_EFFORT] = "stopped at the limit of iterations, not converged",
-        [GP_STALLED] = "stalled, not converged (no step lowers the cost, though the derivatives "
-                       "promise one)",
+        [GP_STALLED] = ("stalled, not converged (no step lowers the cost, though the derivatives "
+                        "promise one)"),
         [GP_NO_SIMULATION] = "diverged",
     };
     const gp_fit *p = attempt->problem;

@@ -35,14 +35,15 @@ typedef struct {
 } gp_lane_matrix;
 
 typedef struct gp_lanes {
+    gp_vec t, h; // the time and length of the step being taken
     const gp_system *system;
     gp_vec *frame;
     gp_vec *point; // the frame's states
     gp_channel *channels;
     gp_vec *moments;
-    // The step being taken.
+    // The rest of that step.
     const gp_tableau *method;
-    gp_vec t, h, *start;
+    gp_vec *start;
     gp_vec *rates;     // stages x states
     gp_vec *precision; // by state: how nearly an implicit stage is solved
     gp_vec *base, *correction;

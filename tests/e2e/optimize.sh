@@ -105,6 +105,19 @@ test_given_data_is_avoided_in_each_of_its_forms() {
     done
 }
 
+test_given_logs_are_read_with_the_column_and_spacing_options() {
+    printf '%s\n' 'input u in [-5, 5]' 'state x in [-5, 5]' "x' = u - x" >m.model
+    excite m.model --runs 2 --duration 5 --dt 0.1 >first
+    excite m.model --duration 20 --dt 0.1 --seed 2 | simulate m.model -qp | cut -d, -f2- >log.csv
+    sed '1s/^t,/clock,/' log.csv >renamed.csv
+    cut -d, -f2- log.csv >untimed.csv
+    quick first -q --given log.csv >expected
+    quick first -q --given renamed.csv --column t=clock | cmp expected
+    quick first -q --given untimed.csv --dt 0.1 | cmp expected
+    expect_error 2 'untimed.csv has no column t.*--dt' quick first --given untimed.csv
+    expect_error 2 't=watch: no file' quick first --given log.csv --column t=watch
+}
+
 test_cma_designs_where_the_gradient_is_zero() {
     printf '%s\n' 'input u in [-1, 1]' 'state x in [-1, 1]' 'state v in [-2, 2]' "x' = v" \
         "v' = 3*sign(u) - 4*x - v" >m.model

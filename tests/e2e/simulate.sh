@@ -96,6 +96,25 @@ test_bad_input() {
     expect_error 2 'negative' simulate ahead.model plan.csv
 }
 
+test_a_shortened_run_is_the_start_of_the_whole_one() {
+    local kind
+    printf '%s\n' run,t,u a,0,0 a,3, a,10,10 a,11,2 a,15,7 b,0,1 b,5,6 >plan.csv
+    for kind in cubic linear; do
+        printf '%s\n' "input u $kind" 'state x' "x' = u" >m.model
+        simulate m.model plan.csv --dt 2 -qp | awk -F, 'NR == 1 || $2 <= 4' >whole
+        simulate m.model plan.csv --dt 2 --duration 4 -qp | cmp whole
+    done
+    expect_near "$(cells x a <whole | tail -1)" 8 1e-9
+}
+
+test_added_rows_keep_microseconds_at_epoch_times() {
+    printf '%s\n' 'input u' 'state x' "x' = u" >m.model
+    printf '%s\n' t,u 1700000000.1,1 1700000000.100003,1 >plan.csv
+    expect_equal "$(simulate m.model plan.csv --dt 1e-6 -q | cells t | xargs)" \
+        '1700000000.1 1700000000.100001 1700000000.100002 1700000000.100003'
+    expect_error 2 'cannot be stamped' simulate m.model plan.csv --dt 1e-9
+}
+
 test_evaluate_rows_and_grids() {
     printf '%s\n' 'input u' 'state x = 4' 'state v' "x' = v" "v' = f" 'let f = 10*x + u' 'let g = v*x' >m.model
     printf '%s\n' x,u 1,2 ,3 5, | evaluate m.model --with f -pq >out
