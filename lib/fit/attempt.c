@@ -9,9 +9,6 @@
 // Logarithms of growth: what a window should show, what a free run can bear, and the decay
 // beyond which a model has forgotten its start.
 static const double WINDOW_GROWTH = 2.5, BEARABLE_GROWTH = 5, FORGETTING = -1;
-// Errors, as shares of an output's spread, of a poor fit and of a free run that has lost the
-// record.
-static const double POOR_SHARE = 0.05, LOST_SHARE = 0.3;
 enum { LEAST_WINDOW_ROWS = 8 };
 
 void gp_attempt_free(gp_attempt *attempt) {
@@ -72,22 +69,9 @@ static bool arrived(const gp_attempt *attempt) {
     return isfinite(attempt->score);
 }
 
-// Whether some output's error is well above its noise, and above a share of its spread.
-static gp_status misses_by(bool *misses, const gp_fit *p, double share, gp_error *error) {
-    *misses = !isfinite(p->now->misfit);
-    for (size_t o = 0; !*misses && o < p->model->output_count; o++) {
-        gp_noise noise;
-        GP_TRY(gp_noise_measure(&noise, p, o, false, error));
-        const gp_sensor *sensor = &p->sensors[o];
-        const double floor = fmax(p->model->outputs[o].noise, sensor->roughness);
-        *misses = noise.level > share * sensor->spread && noise.level > 3 * floor;
-    }
-    return GP_OK;
-}
-
 gp_status gp_attempt_is_poor(bool *poor, const gp_attempt *attempt, gp_error *error) {
     *poor = true;
-    return arrived(attempt) ? misses_by(poor, attempt->problem, POOR_SHARE, error) : GP_OK;
+    return arrived(attempt) ? gp_fit_misses(poor, attempt->problem, GP_POOR_SHARE, error) : GP_OK;
 }
 
 static double longest_run(const gp_data *data) {
@@ -102,7 +86,7 @@ gp_status gp_attempt_drifts(bool *drifts, const gp_attempt *attempt, gp_error *e
     if (!arrived(attempt))
         return GP_OK;
     const bool forgets = attempt->descent.growth.total < FORGETTING;
-    return misses_by(drifts, attempt->problem, forgets ? LOST_SHARE : POOR_SHARE, error);
+    return gp_fit_misses(drifts, attempt->problem, forgets ? GP_LOST_SHARE : GP_POOR_SHARE, error);
 }
 
 bool gp_attempt_is_unstable(const gp_attempt *attempt) {
@@ -167,7 +151,7 @@ static gp_status rescue(gp_attempt *attempt, const gp_strategy *plan, gp_error *
         GP_TRY(branch(&again, plan, &windows, 0, false, error));
         gp_fit_set_horizon(again.problem, 1);
         gp_simulate_now(again.problem);
-        GP_TRY(misses_by(&lost, again.problem, LOST_SHARE, error));
+        GP_TRY(gp_fit_misses(&lost, again.problem, GP_LOST_SHARE, error));
         again.path.step = windows.problem->options.window / longest_run(plan->data);
         GP_TRY(advance(&again, plan, true, error));
         if (again.score < attempt->score)

@@ -104,6 +104,20 @@ static void refuse(follower *f, double move) {
     memcpy(p->now->unknowns, f->accepted, p->unknown_count * sizeof(double));
 }
 
+// A floating parameter takes its scale from its effect. That is far too small while the states
+// are far from the data, as for the cube of a state that starts at 0. So the rest goes first.
+static gp_status fit_scaled_unknowns(gp_fit *p, gp_error *error) {
+    size_t held = 0;
+    for (size_t j = 0; j < gp_start_unknowns(p, 0); j++)
+        held += p->unknowns[j].fixed = p->unknowns[j].floating;
+    gp_descent descent;
+    const gp_effort effort = {STAGE_ITERATIONS, STAGE_GAIN, .damping = 1};
+    const gp_status status = held > 0 ? gp_minimise(&descent, p, &effort, error) : GP_OK;
+    for (size_t j = 0; j < gp_start_unknowns(p, 0); j++)
+        p->unknowns[j].fixed = false;
+    return status;
+}
+
 static gp_status try_stage(follower *f, gp_error *error) {
     const gp_homotopy *path = f->path;
     const gp_homotopy_options *options = f->options;
@@ -112,6 +126,8 @@ static gp_status try_stage(follower *f, gp_error *error) {
     const bool last = path->tau + (f->refused_move > 0 ? 1 : 1.3) * path->step >= options->until;
     memcpy(f->accepted, p->now->unknowns, p->unknown_count * sizeof(double));
     gp_fit_set_horizon(p, last ? options->until : path->tau + path->step);
+    if (first)
+        GP_TRY(fit_scaled_unknowns(p, error));
     const gp_effort effort = {first ? FIRST_STAGE_ITERATIONS : STAGE_ITERATIONS, STAGE_GAIN,
                               .damping = path->damping > 0 ? path->damping : 1};
     gp_descent descent;

@@ -161,6 +161,18 @@ gp_status gp_noise_measure(gp_noise *noise, const gp_fit *p, size_t o, bool colo
     return GP_OK;
 }
 
+gp_status gp_fit_misses(bool *misses, const gp_fit *p, double share, gp_error *error) {
+    *misses = !isfinite(p->now->misfit);
+    for (size_t o = 0; !*misses && o < p->model->output_count; o++) {
+        gp_noise noise;
+        GP_TRY(gp_noise_measure(&noise, p, o, false, error));
+        const gp_sensor *sensor = &p->sensors[o];
+        const double floor = fmax(p->model->outputs[o].noise, sensor->roughness);
+        *misses = noise.level > share * sensor->spread && noise.level > 3 * floor;
+    }
+    return GP_OK;
+}
+
 gp_fit_summary gp_fit_describe(const gp_fit *p) {
     gp_fit_summary summary;
     bool declared = true;

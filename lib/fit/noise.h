@@ -30,6 +30,13 @@ gp_status gp_noise_measure(gp_noise *noise, const gp_fit *problem, size_t output
 // `now`. `change` becomes the largest relative change.
 gp_status gp_sensors_update(double *change, gp_fit *problem, gp_error *error);
 
+// Errors, as shares of an output's spread, of a poor fit and of one that has lost the record.
+#define GP_POOR_SHARE 0.05
+#define GP_LOST_SHARE 0.3
+
+// Whether some output's error is well above its noise, and above a share of its spread.
+gp_status gp_fit_misses(bool *misses, const gp_fit *problem, double share, gp_error *error);
+
 // For the log: the mean square if every noise is declared, else the worst output's error as a
 // share of its spread, since the mean square of estimated levels is always near 1.
 typedef struct {

@@ -11,7 +11,7 @@
 
 enum { ROUND_ITERATIONS = 8 };
 // Networks never converge in the strict sense. They are done when a round gains less than this
-// share of the cost.
+// share of the cost, and so is a fit that has lost the record.
 static const double ROUND_GAIN = 3e-3;
 // Units are renewed once a round gains less than the first share, while the residuals have the
 // second share of structure. A renewal has failed if it gains less than the third.
@@ -67,7 +67,6 @@ static void update_decays(double *change, const polisher *s) {
                 norm += p->now->unknowns[j] * p->now->unknowns[j];
         const double decay = s->power * fmin(fmax(p->freedoms[k], 1) / norm, 100);
         *change = fmax(*change, fabs(decay - p->decays[k]) * norm / fmax(p->now->misfit, 1));
-
         p->decays[k] = decay;
     }
 }
@@ -97,7 +96,6 @@ static gp_status try_renewal(polisher *s, gp_error *error) {
     if (renewed)
         GP_TRY(run_round(&round, s, error));
     const double gain = round.stop == GP_NO_SIMULATION ? 0 : cost - gp_cost(p, p->now);
-
     s->failed_renewals =
         gain > RENEWAL_GAIN * cost && gain > 2 * s->power ? 0 : s->failed_renewals + 1;
     if (gain > 0) {
@@ -127,9 +125,11 @@ gp_status gp_polish(gp_descent *total, gp_fit *p, size_t iterations, gp_error *e
         if (round.stop == GP_NO_SIMULATION)
             break;
         const double gain = round.gain / p->now->misfit;
-        if (s.nets && round.stop == GP_OUT_OF_EFFORT && total->iterations < iterations &&
-            gain < ROUND_GAIN)
-            total->stop = GP_LEVELLED;
+        if (round.stop == GP_OUT_OF_EFFORT && total->iterations < iterations && gain < ROUND_GAIN) {
+            bool lost = false;
+            GP_TRY(gp_fit_misses(&lost, p, GP_LOST_SHARE, error));
+            total->stop = s.nets || lost ? GP_LEVELLED : total->stop;
+        }
         double change = 0;
         GP_TRY(gp_sensors_update(&change, p, error));
         if (s.nets) {

@@ -75,9 +75,9 @@ typedef struct {
 typedef struct {
     const char *name;
     gp_ref node;
-    double noise;  // 0 if not declared; a fraction of the measurement if `relative`
     bool relative; // declared with %
     bool log;      // logarithms are compared, and `noise` is theirs
+    double noise;  // 0 if not declared; a fraction of the measurement if `relative`
 } gp_output;
 
 typedef struct {

@@ -42,6 +42,22 @@ test_integrating_plant_under_feedback() {
     expect_match 'fitted on [0-9]+ windows' log
 }
 
+test_powers_of_a_hidden_state_are_found_wherever_the_log_begins() {
+    printf '%s\n' 'input u in [-0.1, 0.1] cubic' 'state x' 'state v' "x' = w*v" \
+        "v' = w*(u - 2*zeta*v - x - square*x^2 - cube*x^3)" >duffing.inc
+    printf '%s\n' 'include "duffing.inc"' 'const w = 430' 'const zeta = 0.05' 'const square = 0' \
+        'const cube = 4' 'output y = x noise 0.0003' >plant.model
+    printf '%s\n' 'include "duffing.inc"' 'param w = 200' 'param zeta = 0.2' 'param square = 0' \
+        'param cube = 0' 'param offset = 0' 'output y = x + offset' >grey.model
+    record plant.model --duration 6 --dt 0.0016 --hold 0.0032 | keep t,u,y >whole.csv
+    local first
+    for first in {100..1200..100}; do
+        sed "2,${first}d" whole.csv >log.csv
+        fit grey.model log.csv --starts 1 --window 0
+        expect_params 0.03 w=430 zeta=0.05 cube=4
+    done
+}
+
 test_window_set_by_hand() {
     closed_loop 'a*sin(x) + b*u - c*v' 0.05
     fit grey.model log.csv --window 0.5

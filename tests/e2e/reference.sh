@@ -44,4 +44,42 @@ test_three_axes_beat_the_book() {
     expect_errors Cy=5.4257e-4 Cz=9.2759e-4 Cl=2.1496e-5 Cm=1.4952e-4 Cn=1.3873e-5
 }
 
+# example NAME: runs it on the public data, into `scores`.
+example() {
+    needs_shared
+    needs_plain_build
+    make -s -C "$GREYPIPE/examples/$1" DATA="$SHARED/data/$1" OUT="$PWD" >scores
+}
+
+expect_score() {
+    expect_that "$(awk -v name="$1" '$1 == name { print $2 }' scores)" '<=' "$2"
+}
+
+test_tanks_example_beats_the_best_clean_result() {
+    example tanks
+    expect_score test 0.272
+}
+
+test_emps_example_beats_a_linear_model() {
+    example emps
+    expect_score test 5.53
+}
+
+test_silverbox_example_beats_the_published_results() {
+    example silverbox
+    expect_score test_multisine 0.289
+    expect_score test_arrow 0.334
+    expect_score test_arrow_noextrap 0.257
+}
+
+test_tanks_are_fitted_as_one_run_through_their_overflow() {
+    needs_shared
+    local seed
+    for seed in 1 2 3; do
+        train -q "$SHARED/models/tanks.model" "$SHARED/data/tanks/train.csv.gz" --seed $seed >weights
+        expect_equal "$(cells value fit.window <weights)" 0
+        expect_that "$(cells value fit.noise.y <weights)" '<' 0.3
+    done
+}
+
 run_tests "$@"
