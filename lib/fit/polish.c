@@ -18,7 +18,9 @@ static const double ROUND_GAIN = 3e-3;
 static const double SLOW_GAIN = 0.2, LEAST_STRUCTURE = 0.1, RENEWAL_GAIN = 0.01;
 // Keeps the old units nearly where they are while new ones are weighed, in units of the power.
 static const double RENEWAL_DAMPING = 1e3;
-enum { MOST_RENEWALS = 24, MOST_FAILED_RENEWALS = 8 };
+enum { MOST_RENEWALS = 24, CHASE_ITERATIONS = 4, CHASE_ROUNDS = 4 };
+// How many more renewals may fail in a row where the residuals are all structure.
+static const double PATIENCE = 20;
 static const double SETTLED_CHANGE = 0.03;
 
 // Integration may shift the fit by a fraction of a standard error, or, for networks, by a few per
@@ -71,13 +73,25 @@ static void update_decays(double *change, const polisher *s) {
     }
 }
 
-static gp_status run_round(gp_descent *round, polisher *s, gp_error *error) {
+static gp_status run_round(gp_descent *round, polisher *s, size_t most, gp_error *error) {
     const size_t left = s->iterations - s->total->iterations;
-    const gp_effort effort = {left < ROUND_ITERATIONS ? left : ROUND_ITERATIONS, 0,
-                              s->total->damping, s->nets, s->simulated};
+    const gp_effort effort = {left < most ? left : most, 0, s->total->damping, s->nets,
+                              s->simulated};
     GP_TRY(gp_minimise(round, s->p, &effort, error));
     s->simulated = true;
     s->total->iterations += round->iterations;
+    return GP_OK;
+}
+
+// Goes on for as long as a few more rounds like the last would bring the cost to the target.
+static gp_status chase(gp_descent *round, polisher *s, double target, gp_error *error) {
+    for (bool hopeful = true; hopeful;) {
+        GP_TRY(run_round(round, s, CHASE_ITERATIONS, error));
+        s->total->damping = round->damping;
+        const double excess = gp_cost(s->p, s->p->now) - target;
+        hopeful = round->stop == GP_OUT_OF_EFFORT && s->total->iterations < s->iterations &&
+                  excess > 0 && excess < CHASE_ROUNDS * round->gain;
+    }
     return GP_OK;
 }
 
@@ -86,7 +100,7 @@ static gp_status try_renewal(polisher *s, gp_error *error) {
     GP_SCRATCH(scratch);
     gp_fit *p = s->p;
     const double *before = gp_copy(&scratch, p->now->unknowns, p->unknown_count, sizeof(double));
-    const double cost = gp_cost(p, p->now);
+    const double cost = gp_cost(p, p->now), damping = s->total->damping;
     GP_TRY(gp_arena_check(&scratch, error));
     bool renewed = false;
     GP_TRY(gp_renew_units(&renewed, p, RENEWAL_DAMPING * s->power, s->renewals++, error));
@@ -94,14 +108,14 @@ static gp_status try_renewal(polisher *s, gp_error *error) {
     s->simulated = false;
     gp_secants_forget(p);
     if (renewed)
-        GP_TRY(run_round(&round, s, error));
+        GP_TRY(chase(&round, s, (1 - RENEWAL_GAIN) * cost, error));
     const double gain = round.stop == GP_NO_SIMULATION ? 0 : cost - gp_cost(p, p->now);
     s->failed_renewals =
         gain > RENEWAL_GAIN * cost && gain > 2 * s->power ? 0 : s->failed_renewals + 1;
     if (gain > 0) {
-        s->total->damping = round.damping;
         gp_say(p->options.log, GP_LOG_NOTE, "renewed some units: %s", gp_fit_describe(p).text);
     } else {
+        s->total->damping = damping;
         memcpy(p->now->unknowns, before, p->unknown_count * sizeof(double));
         gp_secants_forget(p);
         s->simulated = gp_simulate_now(p);
@@ -111,7 +125,8 @@ static gp_status try_renewal(polisher *s, gp_error *error) {
 
 static bool wants_renewal(const polisher *s) {
     return s->structure > LEAST_STRUCTURE && s->renewals < MOST_RENEWALS &&
-           s->failed_renewals < MOST_FAILED_RENEWALS && s->total->iterations < s->iterations;
+           (double)s->failed_renewals < 1 + PATIENCE * s->structure &&
+           s->total->iterations < s->iterations;
 }
 
 gp_status gp_polish(gp_descent *total, gp_fit *p, size_t iterations, gp_error *error) {
@@ -120,7 +135,7 @@ gp_status gp_polish(gp_descent *total, gp_fit *p, size_t iterations, gp_error *e
     bool tightened = false;
     for (bool settled = false; !settled && total->iterations < iterations;) {
         gp_descent round;
-        GP_TRY(run_round(&round, &s, error));
+        GP_TRY(run_round(&round, &s, ROUND_ITERATIONS, error));
         *total = (gp_descent){round.stop, total->iterations, round.damping, 0, round.growth};
         if (round.stop == GP_NO_SIMULATION)
             break;

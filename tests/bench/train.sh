@@ -48,7 +48,8 @@ seeds() {
     done
     local column=5
     for name in $2; do
-        summary+=", $name $(spread $((column++)))"
+        summary+=", $name $(spread $column)"
+        column=$((column + 1))
     done
     seconds=$(spread 1 | cut -d' ' -f1)
     [[ -z $peer_cost ]] || peer_seconds=$(spread 2 | cut -d' ' -f1) summary+="; peer's mean square $(spread 3)"
