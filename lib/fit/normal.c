@@ -28,7 +28,9 @@ gp_status gp_normal_create(gp_fit *p, gp_error *error) {
         .diagonal = GP_NEW(arena, double, p->unknown_count),
         .sums = GP_NEW(arena, gp_sums, workers),
         .shares = GP_NEW(arena, size_t, p->piece_count + 1),
-        .work = GP_NEW(arena, double, (3 * locals + 1) * stride),
+        .work = GP_NEW(arena, double, 2 * stride),
+        .joints = {GP_NEW(arena, double, (GP_GRAM_ROWS + 2 * locals) * stride),
+                   GP_NEW(arena, double, (GP_GRAM_ROWS + 2 * locals) * stride)},
         .most_merged = MOST_MERGED,
         .energies = GP_NEW(arena, double, 2 * p->piece_count * stride),
         .secants = GP_NEW(arena, double, GP_SECANTS *stride),
@@ -104,16 +106,29 @@ static size_t cut_shares(const gp_fit *p) {
     return count;
 }
 
+// Several pieces' terms go in together, so that a large matrix passes the cache seldom.
+static void add_joints(const gp_fit *p) {
+    gp_normal *normal = p->normal;
+    gp_gram_kernel *add_gram = GP_KERNEL_PICK(gp_add_gram);
+    if (normal->joint_rows > 0)
+        add_gram(normal->gram, normal->joints[0], normal->joints[1], normal->joint_rows,
+                 p->layout->count);
+    normal->joint_rows = 0;
+}
+
 // The next piece's start is z = E v, where v is this piece's columns. With T the next block's
 // start rows, its terms in z become E'M + M'E, where M = T without z's columns + T_zz E / 2.
 static void absorb_next_piece(const gp_fit *p, size_t k) {
-    const gp_normal *normal = p->normal;
+    gp_normal *normal = p->normal;
     const size_t shared = p->layout->shared, live = p->layout->live, count = p->layout->count;
-    const size_t stride = normal->stride, starts = count - live;
-    double *block = gp_normal_block(normal, k), *m = normal->work + live * stride;
-    const double *next = gp_normal_block(normal, k + 1), *end = p->ends + k * live * stride;
-    memcpy(normal->work, end, live * stride * sizeof *end);
-    memcpy(m + live * stride, end, live * stride * sizeof *end);
+    const size_t stride = normal->stride, starts = count - live, half = live * stride;
+    if (normal->joint_rows >= GP_GRAM_ROWS)
+        add_joints(p);
+    double *left = normal->joints[0] + normal->joint_rows * stride;
+    double *m = normal->joints[1] + normal->joint_rows * stride;
+    double *block = gp_normal_block(normal, k);
+    const double *next = gp_normal_block(normal, k + 1), *end = p->ends + k * half;
+    normal->joint_rows += 2 * live;
     for (size_t i = 0; i < live; i++) {
         const double *t = next + (starts - shared + i) * stride;
         memset(m + i * stride, 0, stride * sizeof *m);
@@ -121,12 +136,11 @@ static void absorb_next_piece(const gp_fit *p, size_t k) {
         for (size_t j = 0; j < live; j++)
             add_row(m + i * stride, t[starts + j] / 2, end + j * stride, stride);
     }
-    gp_product product = {normal->gram, normal->work, m,     stride,   stride, 1,
-                          stride,       shared,       count, 2 * live, true};
-    GP_KERNEL_PICK(gp_multiply)(&product);
-    product.result = block;
-    product.left += shared;
-    product.rows = normal->locals;
+    memcpy(m + half, end, half * sizeof *end);
+    memcpy(left, end, half * sizeof *end);
+    memcpy(left + half, m, half * sizeof *m);
+    const gp_product product = {block,  left + shared,  m,     stride,   stride, 1,
+                                stride, normal->locals, count, 2 * live, true};
     GP_KERNEL_PICK(gp_multiply)(&product);
     for (size_t i = 0; i < starts - shared; i++)
         add_row(block + i * stride, 1, next + i * stride, starts);
@@ -206,6 +220,7 @@ void gp_normal_build(gp_fit *p, bool exact) {
         for (size_t i = 0; i < normal->locals; i++)
             normal->diagonal[gp_column_unknown(p, w, shared + i)] += block[i * stride + shared + i];
     }
+    add_joints(p);
     for (size_t j = 0; j < shared; j++)
         normal->diagonal[j] = normal->gram[j * stride + j];
 }

@@ -51,6 +51,8 @@ typedef struct gp_normal {
     gp_sums *sums;         // by thread
     size_t *shares;        // the first piece of each task
     double *work;
+    double *joints[2]; // L and R of the terms L'R that joining pieces has yet to add to `gram`
+    size_t joint_rows;
     size_t share_count;
     // The sketch, which is kept if it fits.
     size_t merged, most_merged, sketch_room;

@@ -13,6 +13,8 @@ enum { ROUND_ITERATIONS = 8 };
 // Networks never converge in the strict sense. They are done when a round gains less than this
 // share of the cost, and so is a fit that has lost the record.
 static const double ROUND_GAIN = 3e-3;
+// An iteration that gains less than this ends the round.
+static const double IDLE_GAIN = 3e-5;
 // Units are renewed once a round gains less than the first share, while the residuals have the
 // second share of structure. A renewal has failed if it gains less than the third.
 static const double SLOW_GAIN = 0.2, LEAST_STRUCTURE = 0.1, RENEWAL_GAIN = 0.01;
@@ -75,8 +77,8 @@ static void update_decays(double *change, const polisher *s) {
 
 static gp_status run_round(gp_descent *round, polisher *s, size_t most, gp_error *error) {
     const size_t left = s->iterations - s->total->iterations;
-    const gp_effort effort = {left < most ? left : most, 0, s->total->damping, s->nets,
-                              s->simulated};
+    const gp_effort effort = {left < most ? left : most, s->nets ? IDLE_GAIN : 0, s->total->damping,
+                              s->nets, s->simulated};
     GP_TRY(gp_minimise(round, s->p, &effort, error));
     s->simulated = true;
     s->total->iterations += round->iterations;

@@ -33,7 +33,7 @@ void gp_secants_apply(gp_secant *secant, const gp_fit *p) {
             rows[j] = (normal->gradient[j] - secant->expected[j]) / sqrt(curvature);
     }
     secant->shortfall = 0;
-    GP_KERNEL_PICK(gp_add_gram)(normal->gram, rows, GP_SECANTS, p->layout->count);
+    GP_KERNEL_PICK(gp_add_gram)(normal->gram, rows, rows, GP_SECANTS, p->layout->count);
 }
 
 void gp_secants_forget(const gp_fit *p) {

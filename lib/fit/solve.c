@@ -47,9 +47,11 @@ static void square_share(void *context, size_t share, size_t worker) {
     const gp_normal *normal = u->problem->normal;
     const size_t end = u->rows * (share + 1) / u->shares;
     gp_gram_kernel *add_gram = GP_KERNEL_PICK(gp_add_gram);
-    for (size_t row = u->rows * share / u->shares; row < end; row += GP_GRAM_ROWS)
-        add_gram(normal->sums[worker].gram, normal->eliminated + row * normal->stride,
+    for (size_t row = u->rows * share / u->shares; row < end; row += GP_GRAM_ROWS) {
+        const double *rows = normal->eliminated + row * normal->stride;
+        add_gram(normal->sums[worker].gram, rows, rows,
                  end - row < GP_GRAM_ROWS ? end - row : GP_GRAM_ROWS, u->problem->layout->count);
+    }
 }
 
 static void subtract_share(void *context, size_t share, size_t worker) {

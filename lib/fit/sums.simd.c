@@ -26,7 +26,7 @@ static void flush(gp_sums *sums) {
                 *kept++ = __builtin_convertvector(factor * scaled, half_vec);
         }
     }
-    GP_KERNEL(gp_add_gram)(sums->gram, sums->rows, sums->row_count, p->layout->count);
+    GP_KERNEL(gp_add_gram)(sums->gram, sums->rows, sums->rows, sums->row_count, p->layout->count);
     sums->sketch_row += sums->row_count;
     sums->row_count = 0;
 }

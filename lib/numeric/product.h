@@ -29,9 +29,10 @@ GP_KERNEL_DECLARE(gp_multiply_kernel, gp_multiply);
 typedef void gp_row_kernel(double *to, double factor, const double *from, size_t count);
 GP_KERNEL_DECLARE(gp_row_kernel, gp_add_row);
 
-// Adds M'M to the lower triangle of `gram`, and spoils the upper one.
-// M has `count` rows of `order` numbers; both matrices' rows are padded.
-typedef void gp_gram_kernel(double *gram, const double *matrix, size_t count, size_t order);
+// Adds L'R, which is symmetric, to the lower triangle of `gram`, and spoils the upper one.
+// L and R have `count` rows of `order` numbers; all three matrices' rows are padded.
+typedef void gp_gram_kernel(double *gram, const double *left, const double *right, size_t count,
+                            size_t order);
 GP_KERNEL_DECLARE(gp_gram_kernel, gp_add_gram);
 
 #endif

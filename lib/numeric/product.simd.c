@@ -64,8 +64,9 @@ void GP_KERNEL(gp_add_row)(double *to, double factor, const double *from, size_t
         to[j] += factor * from[j];
 }
 
-void GP_KERNEL(gp_add_gram)(double *gram, const double *matrix, size_t count, size_t order) {
-    // A band of the matrix's columns stays in the cache while all strips pass it.
+void GP_KERNEL(gp_add_gram)(double *gram, const double *left, const double *right, size_t count,
+                            size_t order) {
+    // A band of the left matrix's columns stays in the cache while all strips pass it.
     enum { BAND = 384 };
     const size_t stride = gp_padded(order);
     for (size_t band = 0; band < order; band += BAND) {
@@ -74,8 +75,8 @@ void GP_KERNEL(gp_add_gram)(double *gram, const double *matrix, size_t count, si
             const size_t row = column > band ? column : band;
             GP_KERNEL(gp_multiply)
             (&(gp_product){.result = gram + row * stride + column,
-                           .left = matrix + row,
-                           .right = matrix + column,
+                           .left = left + row,
+                           .right = right + column,
                            .result_stride = stride,
                            .right_stride = stride,
                            .left_row_stride = 1,
