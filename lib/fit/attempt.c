@@ -145,7 +145,7 @@ static gp_status rescue(gp_attempt *attempt, const gp_strategy *plan, gp_error *
         return GP_OK;
     const double growth = windows.descent.growth.rate * longest_run(plan->data);
     bool lost = true, drifts = false, poor_windows = false;
-    if (!gp_attempt_is_unstable(&windows) && plan->homotopy.until == 1) {
+    if (plan->homotopy.until == 1) {
         gp_say(plan->problem.log, GP_LOG_NOTE, "trying whole runs again from the windows' fit");
         GP_OWNED_ATTEMPT(again);
         GP_TRY(branch(&again, plan, &windows, 0, false, error));

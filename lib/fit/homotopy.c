@@ -51,9 +51,10 @@ typedef struct {
     gp_fit *p;
     const gp_homotopy_options *options;
     double first_horizon;
-    double *accepted;    // the unknowns at the path's tau
-    double refused_move; // of the trial before, if that moved too far
-    double refused_step; // the step before any refusal
+    double *accepted;     // the unknowns at the path's tau
+    double refused_move;  // of the trial before, if that moved too far
+    double refused_step;  // the step before any refusal
+    size_t steps_per_row; // that integrating took at the path's tau; 0 if not known
 } follower;
 
 static double least_step(const follower *f) {
@@ -75,6 +76,7 @@ static gp_status accept(follower *f, const gp_descent *descent, double move, gp_
            gp_fit_describe(p).text, move, descent->iterations,
            jump ? " (a fold in the path: jumped)" : "");
     path->tau = p->tau;
+    f->steps_per_row = gp_most_steps_per_row(p);
     path->damping = descent->damping;
     path->growth = descent->growth;
     if (jump)
@@ -131,7 +133,13 @@ static gp_status try_stage(follower *f, gp_error *error) {
     const gp_effort effort = {first ? FIRST_STAGE_ITERATIONS : STAGE_ITERATIONS, STAGE_GAIN,
                               .damping = path->damping > 0 ? path->damping : 1};
     gp_descent descent;
-    GP_TRY(gp_minimise(&descent, p, &effort, error));
+    // A horizon that is suddenly far costlier has most likely run into a singularity, which a
+    // shorter step can still steer around.
+    if (f->steps_per_row > 0 && path->step > least_step(f))
+        p->accuracy.steps_per_row = 200 + 30 * f->steps_per_row;
+    const gp_status status = gp_minimise(&descent, p, &effort, error);
+    p->accuracy.steps_per_row = 0;
+    GP_TRY(status);
     if (descent.stop == GP_NO_SIMULATION) {
         if (gp_fit_explain(p, error) == GP_BAD_INPUT)
             return GP_BAD_INPUT;

@@ -203,14 +203,19 @@ bool gp_simulate_now(gp_fit *p) {
     return simulate(p, p->now, NULL, &p->accuracy);
 }
 
-bool gp_simulate_trial(gp_fit *p) {
-    gp_accuracy accuracy = p->accuracy;
+size_t gp_most_steps_per_row(const gp_fit *p) {
+    size_t most = 0;
     for (size_t k = 0; k < p->piece_count; k++) {
         const size_t rows = p->now->tracks[k].rows;
-        const size_t allowed = rows ? 40 + 8 * p->now->paths[k].count / rows : 0;
-        accuracy.steps_per_row =
-            allowed > accuracy.steps_per_row ? allowed : accuracy.steps_per_row;
+        const size_t steps = rows ? (p->now->paths[k].count + rows - 1) / rows : 0;
+        most = steps > most ? steps : most;
     }
+    return most;
+}
+
+bool gp_simulate_trial(gp_fit *p) {
+    gp_accuracy accuracy = p->accuracy;
+    accuracy.steps_per_row = 40 + 8 * gp_most_steps_per_row(p);
     return simulate(p, p->trial, p->now, &accuracy);
 }
 

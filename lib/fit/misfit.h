@@ -60,6 +60,9 @@ bool gp_simulate_now(gp_fit *problem);
 // cost is smooth. It gives up on a trial that needs far more work.
 bool gp_simulate_trial(gp_fit *problem);
 
+// Of the piece that took the most at `now`.
+size_t gp_most_steps_per_row(const gp_fit *problem);
+
 // Weighs a simulated point again, after the sensors' levels changed.
 void gp_weigh(const gp_fit *problem, gp_fit_point *point);
 

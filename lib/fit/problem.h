@@ -105,7 +105,7 @@ static inline void gp_fit_release(gp_fit **problem) {
 }
 
 // Declares a problem that is freed when its scope ends.
-#define GP_OWNED_FIT(name) __attribute__((cleanup(gp_fit_release))) typeof(gp_fit *) name = NULL
+#define GP_OWNED_FIT(name) __attribute__((cleanup(gp_fit_release))) typeof(gp_fit *)(name) = NULL
 
 static inline size_t gp_run_unknowns(const gp_fit *p, size_t run) {
     return p->layout->shared + run * p->layout->per_run;

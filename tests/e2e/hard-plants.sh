@@ -58,6 +58,20 @@ test_powers_of_a_hidden_state_are_found_wherever_the_log_begins() {
     done
 }
 
+test_a_guess_that_heads_for_a_pole_is_steered_around_it() {
+    printf '%s\n' 'input flow in [0.05, 0.3]' 'state cells = 1' 'state food = 5' \
+        'let growth = most*food/(half + food)' "cells' = (growth - flow)*cells" \
+        "food' = flow*(10 - food) - growth*cells/yield" 'output cells noise 0.03' \
+        'output food noise 0.03' >culture.inc
+    printf '%s\n' 'include "culture.inc"' 'const most = 0.5' 'const half = 2' 'const yield = 0.4' >plant.model
+    printf '%s\n' 'include "culture.inc"' 'param most = 0' 'param half = 1.33' 'param yield = 0.382' >grey.model
+    SEED=12 record plant.model --duration 200 --dt 0.5 --hold 10 >log.csv
+    fit grey.model log.csv
+    expect_params 0.05 most=0.5 half=2 yield=0.4
+    # No stage had to accept a run that stuck to the pole.
+    expect_that "$(gzip -dc <weights | awk -F, '/^fit.stage.*cost/ { print $2 }' | sort -g | tail -1)" '<' 20
+}
+
 test_window_set_by_hand() {
     closed_loop 'a*sin(x) + b*u - c*v' 0.05
     fit grey.model log.csv --window 0.5
