@@ -40,7 +40,7 @@ static void auditor_free(auditor *a) {
 gp_status gp_verdict_prepare(gp_verdict *verdict, gp_arena *arena, const gp_problem *problem,
                              const double *start, gp_error *error) {
     const size_t rows = verdict->track.rows, states = problem->model->state_count;
-    verdict->track.states = GP_NEW(arena, double, rows *states);
+    verdict->track.states = GP_NEW(arena, double, (rows * states));
     verdict->track.observed = GP_NEW(arena, double, rows * problem->limit_count);
     verdict->reaches = GP_NEW(arena, gp_reach, problem->limit_count);
     GP_TRY(gp_arena_check(arena, error));

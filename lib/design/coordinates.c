@@ -41,7 +41,6 @@ gp_status gp_coordinates_choose(gp_coordinates *chosen, gp_arena *arena, const g
     *chosen = (gp_coordinates){GP_NEW(arena, gp_coordinate, most), 0};
     GP_TRY(gp_arena_check(arena, error));
     for (size_t i = 0; i < count; i++)
-
         GP_TRY(find(&chosen->items[chosen->count++], model, names[i], error));
     for (size_t i = 0; count == 0 && i < most; i++)
         if (gp_range_finite(variable(model, i).range))

@@ -94,7 +94,7 @@ static gp_status appraise(appraisal *result, const job *j, const gp_plan *plan, 
     GP_SCRATCH(scratch);
     const gp_points given = j->search.given;
     const size_t d = given.dimensions, count = count_points(j, plan);
-    double *values = GP_NEW(&scratch, double, count *d), *point = values + given.count * d;
+    double *values = GP_NEW(&scratch, double, (count * d)), *point = values + given.count * d;
     GP_TRY(gp_arena_check(&scratch, error));
     if (given.count)
         memcpy(values, given.values, given.count * d * sizeof *values);

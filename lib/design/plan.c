@@ -14,7 +14,7 @@ static gp_status take_run(gp_manoeuvre *taken, gp_arena *arena, const gp_run *ru
                             run->t,
                             run->stamps,
                             run->origin,
-                            GP_NEW(arena, double, run->rows *inputs),
+                            GP_NEW(arena, double, (run->rows * inputs)),
                             GP_NEW(arena, double, model->state_count)};
     GP_TRY(gp_arena_check(arena, error));
     for (size_t i = 0; i < model->state_count; i++)

@@ -19,7 +19,6 @@ typedef struct {
     uint64_t seed;
     gp_checkpoint *checkpoint;
     const gp_log *log;
-
 } gp_search_options;
 
 typedef struct {
@@ -28,8 +27,7 @@ typedef struct {
     bool stuck; // the search failed because no plan kept the limits
 } gp_finding;
 
-// Finds a plan that passes its audit.
-// If no such plan was found, the error names the limit that stood in the way.
+// Finds a plan that passes its audit, or else names the limit that stood in the way.
 gp_status gp_search_plan(gp_finding *finding, gp_arena *arena, const gp_plan *first,
                          const gp_search_options *options, gp_error *error);
 

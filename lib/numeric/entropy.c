@@ -47,7 +47,7 @@ static uint64_t hash_point(const double *point, size_t dimensions) {
 static gp_status merge_equal(gp_points *points, uint32_t *copies, gp_arena *arena,
                              gp_error *error) {
     const size_t d = points->dimensions, size = 2 * points->count;
-    double *kept = GP_NEW(arena, double, points->count *d);
+    double *kept = GP_NEW(arena, double, (points->count * d));
     uint32_t *table = GP_NEW(arena, uint32_t, size); // a kept point's number, plus 1
     GP_TRY(gp_arena_check(arena, error));
     uint32_t distinct = 0;
@@ -122,7 +122,7 @@ static void lay_probes(double *probes, size_t dimensions) {
 gp_status gp_gap_estimate(double *gap, gp_points points, gp_pool *pool, gp_error *error) {
     GP_SCRATCH(scratch);
     const size_t d = points.dimensions;
-    double *probes = GP_NEW(&scratch, double, GAP_PROBES *d);
+    double *probes = GP_NEW(&scratch, double, (GAP_PROBES * d));
     double *nearest = GP_NEW(&scratch, double, GAP_PROBES);
     GP_TRY(gp_arena_check(&scratch, error));
     lay_probes(probes, d);

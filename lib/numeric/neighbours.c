@@ -30,7 +30,7 @@ gp_status gp_neighbours_find(const gp_search *search, gp_pool *pool, gp_error *e
     job work = {
         .search = search,
         .kernel = GP_KERNEL_PICK(gp_search_leaf),
-        .lists = GP_NEW(&scratch, double, room *GP_LEAF),
+        .lists = GP_NEW(&scratch, double, (room * GP_LEAF)),
         .found = GP_NEW(&scratch, gp_neighbour, room),
         .leaves_per_task = 1 + leaves / (TASKS_PER_THREAD * gp_pool_size(pool)),
     };

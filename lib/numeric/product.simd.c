@@ -73,18 +73,20 @@ void GP_KERNEL(gp_add_gram)(double *gram, const double *left, const double *righ
         const size_t end = band + BAND < order ? band + BAND : order;
         for (size_t column = 0; column < end; column += TILE_COLUMNS) {
             const size_t row = column > band ? column : band;
-            GP_KERNEL(gp_multiply)
-            (&(gp_product){.result = gram + row * stride + column,
-                           .left = left + row,
-                           .right = right + column,
-                           .result_stride = stride,
-                           .right_stride = stride,
-                           .left_row_stride = 1,
-                           .left_term_stride = stride,
-                           .rows = end - row,
-                           .columns = end - column < TILE_COLUMNS ? end - column : TILE_COLUMNS,
-                           .terms = count,
-                           .add = true});
+            const gp_product product = {
+                .result = gram + row * stride + column,
+                .left = left + row,
+                .right = right + column,
+                .result_stride = stride,
+                .right_stride = stride,
+                .left_row_stride = 1,
+                .left_term_stride = stride,
+                .rows = end - row,
+                .columns = end - column < TILE_COLUMNS ? end - column : TILE_COLUMNS,
+                .terms = count,
+                .add = true,
+            };
+            GP_KERNEL(gp_multiply)(&product);
         }
     }
 }

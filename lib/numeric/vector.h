@@ -33,8 +33,8 @@
 
 typedef double gp_vec __attribute__((vector_size(8 * GP_LANES), may_alias));
 typedef double gp_unaligned_vec __attribute__((vector_size(8 * GP_LANES), may_alias, aligned(8)));
-typedef int64_t gp_mask
-    __attribute__((vector_size(8 * GP_LANES), may_alias)); // all ones where true
+// All ones where true.
+typedef int64_t gp_mask __attribute__((vector_size(8 * GP_LANES), may_alias));
 
 static inline gp_vec gp_splat(double value) {
     return value - (gp_vec){0};

@@ -237,17 +237,24 @@ static gp_ref *find_switches(gp_ref *rates, builder *b) {
         rates[states] = gp_graph_binary(graph, GP_OP_ADD, rates[states],
                                         gp_graph_binary(graph, GP_OP_MULTIPLY, weight, ref));
     }
-
     return surfaces;
 }
 
-static void note_smooth_params(builder *b, const gp_slopes *slopes, bool *smooth) {
-    const gp_column_layout *layout = &b->system->layout;
-    const size_t first_leaf = layout->shared + layout->per_run - b->system->leaf_count;
+static size_t leaf_param(const gp_system *system, size_t leaf) {
+    const gp_column_layout *layout = &system->layout;
+    return layout->weights[layout->shared + layout->per_run - system->leaf_count + leaf];
+}
+
+static gp_ref channel_node(const gp_model *model, size_t channel) {
+    return channel < model->input_count ? model->inputs[channel].node
+                                        : model->delays[channel - model->input_count].node;
+}
+
+static void note_smooth_params(const builder *b, const gp_slopes *slopes, bool *smooth) {
     for (size_t e = slopes->state_entry_count; e < slopes->entry_count; e++) {
-        const size_t leaf = slopes->entries[e].column - layout->live;
+        const size_t leaf = slopes->entries[e].column - b->system->layout.live;
         if (leaf < b->system->leaf_count)
-            smooth[layout->weights[first_leaf + leaf]] = true;
+            smooth[leaf_param(b->system, leaf)] = true;
     }
 }
 
@@ -272,10 +279,8 @@ static void compile_derivatives(builder *b, const gp_system_options *options, co
         rows[i] = rates[layout->states[i]];
     }
     for (size_t i = 0; i < system->leaf_count; i++)
-        columns[live + i] = by_weights
-                                ? model->params[layout->weights[layout->count - count + i]].node
-                            : i < model->input_count ? model->inputs[i].node
-                                                     : model->delays[i - model->input_count].node;
+        columns[live + i] =
+            by_weights ? model->params[leaf_param(system, i)].node : channel_node(model, i);
     const size_t observed = options->observed_count;
     compile_slopes(
         &system->rate_slopes, b,

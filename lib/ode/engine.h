@@ -44,7 +44,6 @@ struct gp_system {
     gp_tape tape;
     // The states' derivatives, then a number that changes whenever a condition does.
     gp_routine rates;
-
     gp_routine observed, delays;
     gp_routine moments; // when conditions on the time alone change
     size_t moment_count;

@@ -148,7 +148,6 @@ static void mark_ends_off_edge(const march *m) {
     const gp_routine *rates = &lanes->system->rates;
     memcpy(lanes->point, lanes->end, m->n * sizeof(gp_vec));
     gp_lanes_evaluate(lanes, rates, lanes->t + lanes->h);
-
     for (size_t i = 0; i < m->n; i++) {
         const gp_mask undefined = ~(gp_abs(lanes->frame[rates->results[i]]) >= 0);
         lanes->errors[i] = gp_select(undefined, gp_splat(INFINITY), lanes->errors[i]);
@@ -307,7 +306,6 @@ static double ratio_of(const march *m, size_t lane, const walker *w) {
     if (!m->switching[lane] || !slides(w, m->lanes->h[lane]) || !isfinite(ratio))
         return ratio;
     const double eased = ratio * sqrt(m->queue->accuracy->tolerance);
-
     return m->lanes->h[lane] < SLIVER * row_length(w) ? fmin(eased, 0.25) : eased;
 }
 

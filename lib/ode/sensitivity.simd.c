@@ -49,17 +49,16 @@ static size_t net_weights(const gp_system *system) {
 memory *GP_KERNEL(gp_sweep_memory_create)(gp_system *system) {
     gp_arena *arena = &system->arena;
     const gp_model *model = system->model;
-    const size_t live = system->layout.live;
+    const size_t live = system->layout.live, stride = gp_padded(system->layout.count);
     memory m = {.net_columns = GP_NEW(arena, size_t, model->net_count)};
     for (size_t k = 0; m.net_columns && net_weights(system) && k < model->net_count; k++) {
         m.net_columns[k] = m.tail;
         m.tail += gp_padded(model->nets[k].weight_count);
     }
     m.width = m.tail + gp_padded(system->leaf_count + live);
-    m.now = GP_NEW(arena, double, live *m.width);
-    m.next = GP_NEW(arena, double, live *m.width);
-    m.jacobian = GP_NEW(arena, double,
-                        system->observed_count *gp_padded(system->layout.count) + GP_MOST_LANES);
+    m.now = GP_NEW(arena, double, (live * m.width));
+    m.next = GP_NEW(arena, double, (live * m.width));
+    m.jacobian = GP_NEW(arena, double, (system->observed_count * stride + GP_MOST_LANES));
     m.wide_row = GP_NEW(arena, double, m.width);
     m.weight_slopes = GP_NEW(arena, gp_vec, m.tail);
     m.step_gradients = GP_NEW(
@@ -246,8 +245,8 @@ static void add_row_term(const sweep *s, size_t column, double partial, size_t l
             gradients += GP_LANES * call_width(s->system, calls[k]);
         const gp_site *call = calls[column - calls_from];
         const size_t width = call_width(s->system, call);
-        GP_KERNEL(gp_add_row)
-        (m->wide_row + m->net_columns[call->index], partial, gradients + lane * width, width);
+        double *columns = m->wide_row + m->net_columns[call->index];
+        GP_KERNEL(gp_add_row)(columns, partial, gradients + lane * width, width);
     }
 }
 

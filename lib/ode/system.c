@@ -139,9 +139,9 @@ void gp_observe(gp_system *system, const gp_track *tracks, size_t count) {
 static void adjoin_group(void *context, size_t group, size_t worker) {
     const batch *b = context;
     const size_t lanes = gp_isa_lanes(), first = group * lanes;
-    GP_KERNEL_PICK(gp_adjoint_group)
-    (b->system->workers[worker], b->tracks + first, b->gradients + first,
-     b->count - first < lanes ? b->count - first : lanes);
+    const size_t count = b->count - first < lanes ? b->count - first : lanes;
+    gp_adjoiner *adjoin = GP_KERNEL_PICK(gp_adjoint_group);
+    adjoin(b->system->workers[worker], b->tracks + first, b->gradients + first, count);
 }
 
 void gp_adjoint(gp_system *system, const gp_track *tracks, const gp_gradient *gradients,

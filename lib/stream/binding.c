@@ -201,8 +201,8 @@ static gp_status check_units(gp_binding *binding, const gp_row *header, gp_error
     for (size_t slot = GP_SLOT_TIME; slot < binding->count; slot++) {
         if (binding->columns[slot] == GP_NO_COLUMN)
             continue;
-        const char *heading = header->cells[binding->columns[slot]],
-                   **first = &binding->headings[slot];
+        const char *heading = header->cells[binding->columns[slot]];
+        const char **first = &binding->headings[slot];
         if (!heading[gp_heading_stem(heading)])
             continue;
         if (!*first)

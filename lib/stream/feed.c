@@ -12,8 +12,9 @@ static gp_status begin_section(gp_feed *feed, gp_error *error) {
     if (binding->columns[GP_SLOT_TIME] == GP_NO_COLUMN && binding->source->dt == 0 &&
         (!wanted->untimed || feed->partial))
         return gp_binding_refuse_missing(binding, GP_SLOT_TIME, file, error);
-    for (size_t i = 0; wanted->names && wanted->required && !feed->partial && i < wanted->count;
-         i++)
+    if (!wanted->names || !wanted->required || feed->partial)
+        return GP_OK;
+    for (size_t i = 0; i < wanted->count; i++)
         if (wanted->required[i] && binding->columns[GP_SLOT_VALUES + i] == GP_NO_COLUMN)
             return gp_binding_refuse_missing(binding, GP_SLOT_VALUES + i, file, error);
     return GP_OK;

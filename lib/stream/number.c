@@ -15,34 +15,36 @@ enum {
     HUGE_EXPONENT = 100000000,
 };
 
-static const uint64_t FIVES[MOST_FIVES + 1] = {1,
-                                               5,
-                                               25,
-                                               125,
-                                               625,
-                                               3125,
-                                               15625,
-                                               78125,
-                                               390625,
-                                               1953125,
-                                               9765625,
-                                               48828125,
-                                               244140625,
-                                               1220703125,
-                                               6103515625,
-                                               30517578125,
-                                               152587890625,
-                                               762939453125,
-                                               3814697265625,
-                                               19073486328125,
-                                               95367431640625,
-                                               476837158203125,
-                                               2384185791015625,
-                                               11920928955078125,
-                                               59604644775390625,
-                                               298023223876953125,
-                                               1490116119384765625,
-                                               7450580596923828125};
+static const uint64_t FIVES[MOST_FIVES + 1] = {
+    1,
+    5,
+    25,
+    125,
+    625,
+    3125,
+    15625,
+    78125,
+    390625,
+    1953125,
+    9765625,
+    48828125,
+    244140625,
+    1220703125,
+    6103515625,
+    30517578125,
+    152587890625,
+    762939453125,
+    3814697265625,
+    19073486328125,
+    95367431640625,
+    476837158203125,
+    2384185791015625,
+    11920928955078125,
+    59604644775390625,
+    298023223876953125,
+    1490116119384765625,
+    7450580596923828125,
+};
 
 static const uint64_t EIGHT_ZEROS = 0x3030303030303030;
 
@@ -67,8 +69,7 @@ double gp_number_scale(uint64_t digits, int exponent) {
         return exponent < 0 ? (double)(int64_t)digits / power : (double)(int64_t)digits * power;
     }
     if (exponent <= 0 && tens <= MOST_FIVES) {
-        // A quotient of 62 or 63 bits, whose last stands for the remainder, rounds as the exact
-        // one.
+        // A quotient of 62 or 63 bits, the last for the remainder, rounds as the exact one.
         const int shift = 62 + __builtin_clzll(digits) - __builtin_clzll(FIVES[tens]);
         if (shift >= 0) {
             const wide dividend = (wide)digits << shift;

@@ -72,8 +72,9 @@ static gp_status start(gp_reader *reader, gp_error *error) {
     reader->row = &reader->merge.row;
     reader->names = reader->merge.names;
     reader->name_count = reader->merge.name_count;
-    for (size_t i = 0; reader->wanted->names && reader->wanted->required && i < reader->name_count;
-         i++)
+    if (!reader->wanted->names || !reader->wanted->required)
+        return GP_OK;
+    for (size_t i = 0; i < reader->name_count; i++)
         if (reader->wanted->required[i] && !gp_reader_has(reader, reader->names[i]))
             return gp_binding_refuse_missing(&first->binding, GP_SLOT_VALUES + i,
                                              gp_scan_file(first->scan), error);

@@ -76,7 +76,7 @@ static size_t cell_of(const gp_panel *panel, double x, double y, size_t cells) {
 gp_series gp_scatter(gp_arena *arena, const gp_panel *panel, gp_samples x, gp_samples y,
                      size_t cells) {
     gp_series dots = {.stroke = GP_STROKE_DOTS, .ink = GP_INK_MODEL};
-    bool *taken = GP_NEW(arena, bool, cells *cells + 1);
+    bool *taken = GP_NEW(arena, bool, (cells * cells + 1));
     if (!taken)
         return dots;
     taken[cells * cells] = true;

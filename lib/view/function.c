@@ -155,7 +155,7 @@ static gp_panel map_panel(gp_figure *figure, const gp_subject *subject, const gr
                   panel.y,
                   NULL,
                   false};
-    map.values = GP_NEW(figure->arena, double, map.columns *map.rows);
+    map.values = GP_NEW(figure->arena, double, (map.columns * map.rows));
     const size_t column = gp_column_index(record, name);
     for (size_t j = 0; map.values && j < map.rows; j++)
         for (size_t i = 0; i < map.columns; i++)
@@ -208,10 +208,13 @@ gp_status gp_chart_function(gp_figure *figure, const gp_subject *subject, gp_err
                        "%s: a function needs a column for its argument and one for its value",
                        subject->layers[0].label);
     for (size_t i = gridded ? 0 : 1; i < count; i++) {
-        const gp_panel panel = !gridded ? cloud_panel(figure, record, names[0], names[i])
-                               : over.axis_count == 1
-                                   ? curve_panel(figure, subject, over.axes[0], names[i])
-                                   : map_panel(figure, subject, &over, names[i]);
+        gp_panel panel;
+        if (!gridded)
+            panel = cloud_panel(figure, record, names[0], names[i]);
+        else if (over.axis_count == 1)
+            panel = curve_panel(figure, subject, over.axes[0], names[i]);
+        else
+            panel = map_panel(figure, subject, &over, names[i]);
         gp_figure_add(figure, &panel);
     }
     figure->columns = gp_is_coarse(figure) || figure->count == 1 ? 1 : figure->count > 4 ? 3 : 2;

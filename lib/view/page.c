@@ -31,9 +31,8 @@ static const char style[] =
     ".panels{display:grid;grid-template-columns:1fr 1fr;gap:8px 12px}\n"
     ".panels img{width:100%;height:auto}\n"
     ".wide img{display:block;max-width:max(100%,var(--least));height:auto}\n"
-    "@media(max-width:700px){.panels{grid-template-columns:1fr}pre{font-size:12px;white-space:pre-"
-    "wrap}"
-    "table{font-size:13px}th,td{padding-left:10px}}\n"
+    "@media(max-width:700px){.panels{grid-template-columns:1fr}"
+    "pre{font-size:12px;white-space:pre-wrap}table{font-size:13px}th,td{padding-left:10px}}\n"
     "@media print{nav{display:none}h2,h3{break-after:avoid}pre{white-space:pre-wrap}}\n";
 
 void gp_page_begin(FILE *page, const char *title) {

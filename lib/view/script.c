@@ -310,13 +310,11 @@ static gp_canvas suit(const script *s) {
     const size_t across = figure->matrix ? (size_t)(space->left + space->right) : 0;
     const size_t down = (figure->matrix ? (size_t)(space->top + space->bottom) : 0) +
                         (apart ? 0 : (size_t)headroom(s));
+    const size_t pixels_a_unit = !s->text ? 1 : figure->matrix ? 24 : 14;
     if (!canvas.width)
         canvas.width = s->text ? 100 : columns * figure->panel_width + across;
     if (!canvas.height)
-        canvas.height = rows * (figure->panel_height / (!s->text         ? 1
-                                                        : figure->matrix ? 24
-                                                                         : 14)) +
-                        down;
+        canvas.height = rows * (figure->panel_height / pixels_a_unit) + down;
     return canvas;
 }
 
