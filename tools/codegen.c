@@ -66,11 +66,13 @@ static gp_status run(tool_context *context, gp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    const tool self = {"codegen",
-                       "MODEL [-w WEIGHTS] [-o FILE.c] [--fmu]",
-                       "Writes a model with its weights as C99 source, or as an FMI 2.0 unit.",
-                       TOOL_MODEL | TOOL_WEIGHTS | TOOL_OWN_OUTPUT,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "codegen",
+        .usage = "MODEL [-w WEIGHTS] [-o FILE.c] [--fmu]",
+        .summary = "Writes a model with its weights as C99 source, or as an FMI 2.0 unit.",
+        .features = TOOL_MODEL | TOOL_WEIGHTS | TOOL_OWN_OUTPUT,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

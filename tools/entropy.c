@@ -40,11 +40,13 @@ static gp_status run(tool_context *context, gp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    const tool self = {"entropy",
-                       "[FILE...]",
-                       "Measures how well points fill their space.",
-                       TOOL_INPUT | TOOL_THREADS,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "entropy",
+        .usage = "[FILE...]",
+        .summary = "Measures how well points fill their space.",
+        .features = TOOL_INPUT | TOOL_THREADS,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

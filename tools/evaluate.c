@@ -13,8 +13,13 @@ static gp_status run(tool_context *context, gp_error *error) {
     gp_weights weights;
     GP_TRY(
         gp_weights_load(&weights, context->arena, &context->model, context->weights_path, error));
-    const gp_table_options table = {&context->model, &weights,      with.items,  with.count,
-                                    context->writer, context->pool, context->log};
+    const gp_table_options table = {.model = &context->model,
+                                    .weights = &weights,
+                                    .with = with.items,
+                                    .with_count = with.count,
+                                    .writer = context->writer,
+                                    .pool = context->pool,
+                                    .log = context->log};
     if (grid.count == 0)
         return gp_evaluate_stream(&table, &context->source, error);
     if (context->source.path_count > 0)
@@ -27,11 +32,13 @@ static gp_status run(tool_context *context, gp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    const tool self = {"evaluate",
-                       "MODEL [FILE...] --with NAMES",
-                       "Computes named expressions from each row's own states and inputs.",
-                       TOOL_MODEL | TOOL_INPUT | TOOL_WEIGHTS | TOOL_THREADS,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "evaluate",
+        .usage = "MODEL [FILE...] --with NAMES",
+        .summary = "Computes named expressions from each row's own states and inputs.",
+        .features = TOOL_MODEL | TOOL_INPUT | TOOL_WEIGHTS | TOOL_THREADS,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

@@ -27,11 +27,13 @@ static gp_status run(tool_context *context, gp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    const tool self = {"excite",
-                       "MODEL --runs P --duration T[,T...] --dt H",
-                       "Writes a first plan: test signals within the inputs' limits.",
-                       TOOL_MODEL | TOOL_SEED | TOOL_THREADS,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "excite",
+        .usage = "MODEL --runs P --duration T[,T...] --dt H",
+        .summary = "Writes a first plan: test signals within the inputs' limits.",
+        .features = TOOL_MODEL | TOOL_SEED | TOOL_THREADS,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

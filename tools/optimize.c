@@ -56,12 +56,14 @@ static gp_status run(tool_context *context, gp_error *error) {
 
 int main(int argc, char **argv) {
     wish = GP_DESIGN_DEFAULTS;
-    const tool self = {"optimize",
-                       "MODEL [FILE...]",
-                       "Improves a plan: the widest spread of its points within every limit.",
-                       TOOL_MODEL | TOOL_INPUT | TOOL_IN_PLACE | TOOL_WEIGHTS | TOOL_SEED |
-                           TOOL_THREADS | TOOL_CHECKPOINT,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "optimize",
+        .usage = "MODEL [FILE...]",
+        .summary = "Improves a plan: the widest spread of its points within every limit.",
+        .features = TOOL_MODEL | TOOL_INPUT | TOOL_IN_PLACE | TOOL_WEIGHTS | TOOL_SEED |
+                    TOOL_THREADS | TOOL_CHECKPOINT,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

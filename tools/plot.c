@@ -87,13 +87,15 @@ static gp_status run(tool_context *context, gp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    const tool self = {"plot",
-                       "[FILE...] [-o FILE.svg|png]",
-                       "Draws trajectories, coverage, a learned function or the homotopy's path.\n"
-                       "Files after the first are drawn over it: predictions, or the data behind a "
-                       "function.",
-                       TOOL_INPUT | TOOL_THREADS | TOOL_OWN_OUTPUT,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "plot",
+        .usage = "[FILE...] [-o FILE.svg|png]",
+        .summary = "Draws trajectories, coverage, a learned function or the homotopy's path.\n"
+                   "Files after the first are drawn over it: predictions, or the data behind a "
+                   "function.",
+        .features = TOOL_INPUT | TOOL_THREADS | TOOL_OWN_OUTPUT,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

@@ -81,11 +81,13 @@ static gp_status run(tool_context *context, gp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    const tool self = {"report",
-                       "MODEL -w WEIGHTS [RECORD...] [--test FILE] -o FILE.html",
-                       "Writes one self-contained page about a trained model.",
-                       TOOL_MODEL | TOOL_INPUT | TOOL_WEIGHTS | TOOL_THREADS | TOOL_OWN_OUTPUT,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "report",
+        .usage = "MODEL -w WEIGHTS [RECORD...] [--test FILE] -o FILE.html",
+        .summary = "Writes one self-contained page about a trained model.",
+        .features = TOOL_MODEL | TOOL_INPUT | TOOL_WEIGHTS | TOOL_THREADS | TOOL_OWN_OUTPUT,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

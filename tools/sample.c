@@ -34,11 +34,13 @@ static gp_status run(tool_context *context, gp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    const tool self = {"sample",
-                       "MODEL [FILE...]",
-                       "Takes from a trajectory what the instruments would record, or its points.",
-                       TOOL_MODEL | TOOL_INPUT | TOOL_IN_PLACE | TOOL_SEED | TOOL_THREADS,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "sample",
+        .usage = "MODEL [FILE...]",
+        .summary = "Takes from a trajectory what the instruments would record, or its points.",
+        .features = TOOL_MODEL | TOOL_INPUT | TOOL_IN_PLACE | TOOL_SEED | TOOL_THREADS,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

@@ -44,11 +44,13 @@ static gp_status run(tool_context *context, gp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    const tool self = {"score",
-                       "REFERENCE [FILE]",
-                       "Compares a prediction with a reference, column by column.",
-                       TOOL_INPUT | TOOL_THREADS,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "score",
+        .usage = "REFERENCE [FILE]",
+        .summary = "Compares a prediction with a reference, column by column.",
+        .features = TOOL_INPUT | TOOL_THREADS,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

@@ -37,17 +37,24 @@ static gp_status run(tool_context *context, gp_error *error) {
         gp_weights_load(&weights, context->arena, &context->model, context->weights_path, error));
     context->source.dt = job.dt;
     job.source = makes_own_run(context) ? NULL : &context->source;
-    job.table = (gp_table_options){&context->model, &weights,      with.items,  with.count,
-                                   context->writer, context->pool, context->log};
+    job.table = (gp_table_options){.model = &context->model,
+                                   .weights = &weights,
+                                   .with = with.items,
+                                   .with_count = with.count,
+                                   .writer = context->writer,
+                                   .pool = context->pool,
+                                   .log = context->log};
     return gp_simulate(&job, error);
 }
 
 int main(int argc, char **argv) {
-    const tool self = {"simulate",
-                       "MODEL [FILE...]",
-                       "Integrates each run freely under its inputs.",
-                       TOOL_MODEL | TOOL_INPUT | TOOL_IN_PLACE | TOOL_WEIGHTS | TOOL_THREADS,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "simulate",
+        .usage = "MODEL [FILE...]",
+        .summary = "Integrates each run freely under its inputs.",
+        .features = TOOL_MODEL | TOOL_INPUT | TOOL_IN_PLACE | TOOL_WEIGHTS | TOOL_THREADS,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

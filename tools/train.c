@@ -66,12 +66,14 @@ static gp_status run(tool_context *context, gp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    const tool self = {"train",
-                       "MODEL [FILE...]",
-                       "Fits the model's parameters and networks to records, and writes weights.",
-                       TOOL_MODEL | TOOL_INPUT | TOOL_WEIGHTS | TOOL_SEED | TOOL_THREADS |
-                           TOOL_CHECKPOINT | TOOL_NEW_WEIGHTS,
-                       GP_OPTIONS(options),
-                       run};
+    const tool self = {
+        .name = "train",
+        .usage = "MODEL [FILE...]",
+        .summary = "Fits the model's parameters and networks to records, and writes weights.",
+        .features = TOOL_MODEL | TOOL_INPUT | TOOL_WEIGHTS | TOOL_SEED | TOOL_THREADS |
+                    TOOL_CHECKPOINT | TOOL_NEW_WEIGHTS,
+        .options = GP_OPTIONS(options),
+        .run = run,
+    };
     return tool_main(&self, argc, argv);
 }

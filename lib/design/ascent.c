@@ -33,13 +33,13 @@ static size_t memory(size_t variables) {
 static climber climber_of(const gp_leg *leg) {
     double *first = leg->draft->memory, *arrays = first + 2;
     const size_t n = leg->count;
-    return (climber){first,
-                     first + 1,
-                     arrays,
-                     arrays + n,
-                     arrays + 2 * n,
-                     arrays + 3 * n,
-                     (gp_leverage *)(arrays + 5 * n)};
+    return (climber){.safe_worst = first,
+                     .fright = first + 1,
+                     .safe = arrays,
+                     .mean = arrays + n,
+                     .force = arrays + 2 * n,
+                     .spare = arrays + 3 * n,
+                     .leverage = (gp_leverage *)(arrays + 5 * n)};
 }
 
 // With no gradient to follow back, the middle of the ranges is the best guess.
@@ -184,5 +184,11 @@ static gp_status settle(const gp_move *move, gp_error *error) {
     return GP_OK;
 }
 
-const gp_method gp_ascent = {memory,        explore,    settle, .settle_steps = 16,
-                             .steps = 1200, .effort = 1};
+const gp_method gp_ascent = {
+    .memory = memory,
+    .explore = explore,
+    .settle = settle,
+    .settle_steps = 16,
+    .steps = 1200,
+    .effort = 1,
+};

@@ -56,7 +56,8 @@ gp_status gp_verdicts_prepare(gp_verdict **verdicts, gp_arena *arena, const gp_p
         const gp_manoeuvre *run = &plan->runs[r];
         gp_course *courses = NULL;
         GP_TRY(gp_manoeuvre_lay(&courses, arena, run, problem->model, error));
-        (*verdicts)[r] = (gp_verdict){{run->rows, run->t, courses, .params = NULL}, .ends = true};
+        (*verdicts)[r] = (gp_verdict){.track = {.rows = run->rows, .t = run->t, .inputs = courses},
+                                      .ends = true};
         GP_TRY(gp_verdict_prepare(&(*verdicts)[r], arena, problem, run->start, error));
     }
     return GP_OK;

@@ -124,5 +124,11 @@ static gp_status settle(const gp_move *move, gp_error *error) {
     return GP_OK;
 }
 
-const gp_method gp_evolution = {memory,        explore,    settle, .settle_steps = 16,
-                                .steps = 1200, .effort = 6};
+const gp_method gp_evolution = {
+    .memory = memory,
+    .explore = explore,
+    .settle = settle,
+    .settle_steps = 16,
+    .steps = 1200,
+    .effort = 6,
+};

@@ -198,13 +198,13 @@ static gp_status write_run(gp_writer *writer, const gp_model *model, const gp_ex
     GP_TRY(gp_holds_lay(&holds, &scratch, &run, (double)hold_rows * wish->dt * (1 - 1e-6), error));
     for (size_t i = 0; i < model->input_count; i++) {
         const gp_range range = model->inputs[i].range;
-        channel c = {model,
-                     wish,
-                     &run,
-                     &holds,
-                     hold_rows,
-                     number,
-                     i,
+        channel c = {.model = model,
+                     .wish = wish,
+                     .run = &run,
+                     .holds = &holds,
+                     .hold_rows = hold_rows,
+                     .number = number,
+                     .input = i,
                      .half = wish->amplitude * (range.high / 2 - range.low / 2),
                      .random = gp_random_stream(wish->seed, number * model->input_count + i)};
         GP_TRY(make_signal(&c, error));

@@ -22,7 +22,9 @@ static gp_status read_file(gp_record *record, gp_arena *arena, const collector *
     const gp_model *model = problem->model;
     const char **names = gp_plan_names(arena, model, 0, problem->coordinates->count);
     GP_TRY(gp_arena_check(arena, error));
-    gp_columns columns = {names, NULL, model->input_count + model->state_count, .untimed = true,
+    gp_columns columns = {.names = names,
+                          .count = model->input_count + model->state_count,
+                          .untimed = true,
                           .ordered = true};
     for (size_t axis = 0; axis < problem->coordinates->count; axis++) {
         const gp_limit *limit = &problem->limits[problem->axes[axis]];

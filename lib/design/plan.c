@@ -9,13 +9,13 @@ static gp_status take_run(gp_manoeuvre *taken, gp_arena *arena, const gp_run *ru
                           const gp_model *model, gp_error *error) {
     GP_SCRATCH(scratch);
     const size_t inputs = model->input_count;
-    *taken = (gp_manoeuvre){run->label,
-                            run->rows,
-                            run->t,
-                            run->stamps,
-                            run->origin,
-                            GP_NEW(arena, double, (run->rows * inputs)),
-                            GP_NEW(arena, double, model->state_count)};
+    *taken = (gp_manoeuvre){.label = run->label,
+                            .rows = run->rows,
+                            .t = run->t,
+                            .stamps = run->stamps,
+                            .origin = run->origin,
+                            .inputs = GP_NEW(arena, double, (run->rows * inputs)),
+                            .start = GP_NEW(arena, double, model->state_count)};
     GP_TRY(gp_arena_check(arena, error));
     for (size_t i = 0; i < model->state_count; i++)
         taken->start[i] =

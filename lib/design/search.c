@@ -74,8 +74,12 @@ static size_t windows_in(const searcher *s, size_t attempt) {
 
 static gp_status lay_out(searcher *s, gp_plan *found, gp_error *error) {
     const gp_search_options *options = s->options;
-    const gp_sketch_options wish = {s->problem,     options->holds, options->pinned,
-                                    options->every, LONGEST_WINDOW, options->method->memory};
+    const gp_sketch_options wish = {.problem = s->problem,
+                                    .holds = options->holds,
+                                    .pinned = options->pinned,
+                                    .every = options->every,
+                                    .window = LONGEST_WINDOW,
+                                    .memory = options->method->memory};
     GP_TRY(gp_sketch_create(&s->sketch, &s->arena, found, &wish, error));
     const size_t d = s->problem->coordinates->count, given = options->given.count * d;
     const size_t own = gp_plan_points(found, options->every) * d;
@@ -98,8 +102,12 @@ static gp_status open_window(searcher *s, size_t finer, gp_error *error) {
 
 static gp_move move_at(searcher *s, size_t step) {
     const uint64_t seed = s->options->seed + ((s->at.window * ATTEMPTS + s->at.attempt) << 32);
-    return (gp_move){
-        &s->window, &s->spread, seed, step, s->at.progress, tactics[s->at.attempt].caution, 0};
+    return (gp_move){.window = &s->window,
+                     .spread = &s->spread,
+                     .seed = seed,
+                     .step = step,
+                     .progress = s->at.progress,
+                     .caution = tactics[s->at.attempt].caution};
 }
 
 // Audits the window, and also evaluates it on its own grid for comparison.

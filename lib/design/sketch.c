@@ -32,9 +32,11 @@ gp_status gp_sketch_create(gp_sketch *sketch, gp_arena *arena, gp_plan *result,
                            const gp_sketch_options *options, gp_error *error) {
     const gp_problem *problem = options->problem;
     const size_t runs = result->run_count;
-    *sketch =
-        (gp_sketch){problem, GP_NEW(arena, gp_draft, runs), runs,
-                    GP_NEW(arena, const gp_limit *, problem->limit_count), .every = options->every};
+    *sketch = (gp_sketch){.problem = problem,
+                          .drafts = GP_NEW(arena, gp_draft, runs),
+                          .draft_count = runs,
+                          .free_states = GP_NEW(arena, const gp_limit *, problem->limit_count),
+                          .every = options->every};
     gp_temper *tempers = GP_NEW(arena, gp_temper, runs);
     GP_TRY(gp_arena_check(arena, error));
     for (const gp_limit *it = problem->limits; it < problem->limits + problem->limit_count; it++)

@@ -64,8 +64,11 @@ static gp_status list_outputs(gp_unit *unit, const gp_export_options *options, g
 }
 
 static gp_result jacobian(gp_unit *unit, const gp_result *of, const gp_result *by) {
-    const gp_result matrix = {GP_NEW(unit->arena, gp_ref, of->count * by->count),
-                              of->count * by->count, of->rows, by->rows, by->count};
+    const gp_result matrix = {.nodes = GP_NEW(unit->arena, gp_ref, of->count * by->count),
+                              .count = of->count * by->count,
+                              .rows = of->rows,
+                              .columns = by->rows,
+                              .column_count = by->count};
     gp_ref *column = GP_NEW(unit->arena, gp_ref, of->count);
     for (size_t j = 0; j < by->count && !unit->arena->failed; j++) {
         gp_graph_derive(column, &unit->graph, of->nodes, of->count, by->nodes[j]);

@@ -123,35 +123,40 @@ static void add_delay_terms(gp_ref *slopes, builder *b, const gp_ref *of, size_t
     }
 }
 
-// What one gp_slopes computes.
 typedef struct {
-    const gp_ref *values, *rows, *columns;
-    size_t value_count, row_count, column_count, state_columns;
-    bool by_calls;
+    const gp_ref *nodes;
+    size_t count;
+} node_list;
+
+// What one gp_slopes computes: the values, and the derivatives of the rows by the columns.
+typedef struct {
+    node_list values, rows, columns;
+    size_t state_columns; // they come first
+    bool by_calls;        // the networks' calls are further columns
 } request;
 
 static void compile_slopes(gp_slopes *slopes, builder *b, request r) {
     gp_arena *arena = &b->system->arena;
-    const bool *used = mark(b, r.rows, r.row_count);
-    gp_ref *column = GP_NEW(b->scratch, gp_ref, r.row_count);
-    gp_ref *roots = gp_copy(b->scratch, r.values, r.value_count, sizeof *roots);
+    const bool *used = mark(b, r.rows.nodes, r.rows.count);
+    gp_ref *column = GP_NEW(b->scratch, gp_ref, r.rows.count);
+    gp_ref *roots = gp_copy(b->scratch, r.values.nodes, r.values.count, sizeof *roots);
     if (failed(b))
         return;
     for (gp_ref ref = 0; r.by_calls && ref < b->system->model->graph.count; ref++)
         if (used[ref] && b->graph.nodes[ref].op == GP_OP_NET &&
             GP_RESERVE(arena, slopes->call_nodes, slopes->call_count + 1))
             slopes->call_nodes[slopes->call_count++] = ref;
-    slopes->column_count = r.column_count + slopes->call_count;
-    size_t root_count = r.value_count;
+    slopes->column_count = r.columns.count + slopes->call_count;
+    size_t root_count = r.values.count;
     for (uint32_t j = 0; j < slopes->column_count; j++) {
         const gp_ref by =
-            j < r.column_count ? r.columns[j] : slopes->call_nodes[j - r.column_count];
-        gp_graph_derive(column, &b->graph, r.rows, r.row_count, by);
+            j < r.columns.count ? r.columns.nodes[j] : slopes->call_nodes[j - r.columns.count];
+        gp_graph_derive(column, &b->graph, r.rows.nodes, r.rows.count, by);
         const gp_node leaf = b->graph.nodes[by];
         if (leaf.op == GP_OP_PARAM)
-            add_delay_terms(column, b, r.rows, r.row_count, by);
+            add_delay_terms(column, b, r.rows.nodes, r.rows.count, by);
         const bool by_log = leaf.op == GP_OP_PARAM && b->system->model->params[leaf.index].log;
-        for (uint32_t i = 0; i < r.row_count; i++) {
+        for (uint32_t i = 0; i < r.rows.count; i++) {
             if (column[i] == GP_ZERO)
                 continue;
             if (!GP_RESERVE(arena, slopes->entries, slopes->entry_count + 1) ||
@@ -173,7 +178,7 @@ static void compile_slopes(gp_slopes *slopes, builder *b, request r) {
     }
     gp_tape_compile(&slopes->routine, &b->system->tape, &b->graph, roots, root_count);
     for (size_t e = 0; !failed(b) && e < slopes->entry_count; e++)
-        slopes->entries[e].slot = slopes->routine.results[r.value_count + e];
+        slopes->entries[e].slot = slopes->routine.results[r.values.count + e];
 }
 
 // The expression whose sign decides a condition, or GP_ZERO if the node is none.
@@ -281,20 +286,28 @@ static void compile_derivatives(builder *b, const gp_system_options *options, co
     for (size_t i = 0; i < system->leaf_count; i++)
         columns[live + i] =
             by_weights ? model->params[leaf_param(system, i)].node : channel_node(model, i);
-    const size_t observed = options->observed_count;
-    compile_slopes(
-        &system->rate_slopes, b,
-        (request){rates, rows, columns, model->state_count, live, count, live, b->nets_vary});
-    compile_slopes(
-        &system->observed_slopes, b,
-        (request){NULL, options->observed, columns, 0, observed, count, live, b->nets_vary});
+    const node_list all = {columns, count}, conditions = {surfaces, system->surface_count};
+    compile_slopes(&system->rate_slopes, b,
+                   (request){.values = {rates, model->state_count},
+                             .rows = {rows, live},
+                             .columns = all,
+                             .state_columns = live,
+                             .by_calls = b->nets_vary});
+    compile_slopes(&system->observed_slopes, b,
+                   (request){.rows = {options->observed, options->observed_count},
+                             .columns = all,
+                             .state_columns = live,
+                             .by_calls = b->nets_vary});
     if (!by_weights)
         return;
-    compile_slopes(&system->delay_slopes, b,
-                   (request){NULL, delays, columns, 0, model->delay_count, count, live, false});
+    compile_slopes(
+        &system->delay_slopes, b,
+        (request){.rows = {delays, model->delay_count}, .columns = all, .state_columns = live});
     compile_slopes(&system->surface_slopes, b,
-                   (request){surfaces, surfaces, columns, system->surface_count,
-                             system->surface_count, live, live, false});
+                   (request){.values = conditions,
+                             .rows = conditions,
+                             .columns = {columns, live},
+                             .state_columns = live});
     note_smooth_params(b, &system->rate_slopes, smooth);
     note_smooth_params(b, &system->observed_slopes, smooth);
     note_smooth_params(b, &system->delay_slopes, smooth);
@@ -335,7 +348,8 @@ void gp_system_compile(gp_system *system, const gp_system_options *options) {
     gp_tape_compile(&system->observed, tape, &b.graph, options->observed, options->observed_count);
     gp_tape_compile(&system->delays, tape, &b.graph, delays, model->delay_count);
     compile_moments(&b, rates);
-    compile_slopes(&system->jacobian, &b, (request){NULL, rates, states, 0, n, n, n, false});
+    compile_slopes(&system->jacobian, &b,
+                   (request){.rows = {rates, n}, .columns = {states, n}, .state_columns = n});
     if (options->derivatives != GP_BY_NOTHING)
         compile_derivatives(&b, options, rates, delays, surfaces);
     find_call_sites(&system->rate_slopes, &b);

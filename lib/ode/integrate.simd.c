@@ -265,8 +265,11 @@ static bool record_step(const march *m, size_t lane, const walker *w) {
             return false;
         path->room = room;
     }
-    path->steps[path->count] = (gp_step){w->t, m->lanes->h[lane], w->t == w->track->t[w->row],
-                                         w->inner, m->switching[lane] != 0};
+    path->steps[path->count] = (gp_step){.t = w->t,
+                                         .h = m->lanes->h[lane],
+                                         .on_row = w->t == w->track->t[w->row],
+                                         .inner = w->inner,
+                                         .switching = m->switching[lane] != 0};
     gp_lane_get(path->states + path->count++ * m->n, m->lanes->start, lane, m->n);
     return true;
 }

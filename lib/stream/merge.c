@@ -94,9 +94,14 @@ static gp_status find_earliest(gp_merge *merge, gp_error *error) {
             earliest = row;
     }
     if (earliest)
-        merge->row =
-            (gp_feed_row){earliest->time, earliest->stamp, merge->values,     merge->row.file,
-                          earliest->line, earliest->label, earliest->section, merge->row.first};
+        merge->row = (gp_feed_row){.time = earliest->time,
+                                   .stamp = earliest->stamp,
+                                   .values = merge->values,
+                                   .file = merge->row.file,
+                                   .line = earliest->line,
+                                   .label = earliest->label,
+                                   .section = earliest->section,
+                                   .first = merge->row.first};
     return GP_OK;
 }
 

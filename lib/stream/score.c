@@ -161,12 +161,12 @@ static gp_column_score sum_up(const tally *sums, const char *name) {
     const long double count = sums->count, mean = sums->spread_sum / count;
     const long double rmse = sqrtl(sums->squares / count),
                       variance = sums->spread_squares / count - mean * mean;
-    return (gp_column_score){name,
-                             sums->count,
-                             (double)rmse,
-                             variance > 0 ? (double)(rmse / sqrtl(variance)) : NAN,
-                             (double)(sums->sum / count),
-                             sums->count ? sums->largest : NAN};
+    return (gp_column_score){.name = name,
+                             .count = sums->count,
+                             .rmse = (double)rmse,
+                             .nrmse = variance > 0 ? (double)(rmse / sqrtl(variance)) : NAN,
+                             .bias = (double)(sums->sum / count),
+                             .largest = sums->count ? sums->largest : NAN};
 }
 
 static gp_status conclude(gp_scores *scores, gp_arena *arena, const contest *self,

@@ -149,12 +149,10 @@ static gp_panel map_panel(gp_figure *figure, const gp_subject *subject, const gr
                                 record->names[over->axes[i].column],
                                 cell(record, slice, over->axes[i].column));
 
-    gp_map map = {x.size < MOST_CELLS ? x.size : MOST_CELLS,
-                  y.size < MOST_CELLS ? y.size : MOST_CELLS,
-                  panel.x,
-                  panel.y,
-                  NULL,
-                  false};
+    gp_map map = {.columns = x.size < MOST_CELLS ? x.size : MOST_CELLS,
+                  .rows = y.size < MOST_CELLS ? y.size : MOST_CELLS,
+                  .x = panel.x,
+                  .y = panel.y};
     map.values = GP_NEW(figure->arena, double, (map.columns * map.rows));
     const size_t column = gp_column_index(record, name);
     for (size_t j = 0; map.values && j < map.rows; j++)

@@ -159,7 +159,11 @@ static gp_status put_runs(FILE *page, const gp_report *report, const gp_assessme
     GP_TRY(gp_arena_check(&scratch, error));
     const gp_layer layers[] = {{"measured", some_runs(set->measured, first, count)},
                                {"model", some_runs(set->predicted, first, count)}};
-    gp_subject subject = {layers, 2, names, 0, report->model, {NAN, NAN}};
+    gp_subject subject = {.layers = layers,
+                          .layer_count = 2,
+                          .names = names,
+                          .model = report->model,
+                          .times = {NAN, NAN}};
     const gp_misfit *misfits = count == 1 ? &set->by_run[first * outputs] : set->overall;
     for (size_t output = 0; output < outputs; output++)
         if (misfits[output].count > 0)

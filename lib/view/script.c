@@ -9,8 +9,28 @@ typedef struct {
     double x_tick, y_tick; // the least distance between numbered ticks
 } spacing;
 
-static const spacing in_pixels = {74, 20, 30, 46, 26, 72, 18, 58, 26};
-static const spacing in_characters = {10, 3, 2, 3, 1, 0, 2, 10, 2.5};
+static const spacing in_pixels = {
+    .left = 74,
+    .right = 20,
+    .top = 30,
+    .bottom = 46,
+    .heading = 26,
+    .colour_scale = 72,
+    .gutter = 18,
+    .x_tick = 58,
+    .y_tick = 26,
+};
+static const spacing in_characters = {
+    .left = 10,
+    .right = 3,
+    .top = 2,
+    .bottom = 3,
+    .heading = 1,
+    .colour_scale = 0,
+    .gutter = 2,
+    .x_tick = 10,
+    .y_tick = 2.5,
+};
 
 typedef struct {
     FILE *out;
@@ -272,12 +292,12 @@ static double headroom(const script *s) {
 }
 
 static frame inset(const spacing *space, double left, double right, double bottom, double top) {
-    return (frame){left + space->left,
-                   right - space->right,
-                   bottom + space->bottom,
-                   top - space->top,
-                   true,
-                   true};
+    return (frame){.left = left + space->left,
+                   .right = right - space->right,
+                   .bottom = bottom + space->bottom,
+                   .top = top - space->top,
+                   .x_numbers = true,
+                   .y_numbers = true};
 }
 
 static frame place(const script *s, size_t index) {
@@ -293,12 +313,12 @@ static frame place(const script *s, size_t index) {
     const double left = all.left + width * (double)column, top = all.top - height * (double)row;
     if (!figure->matrix)
         return inset(space, left, left + width, top - height, top);
-    return (frame){left,
-                   left + width - space->gutter,
-                   top - height + space->gutter,
-                   top,
-                   row + 1 == rows,
-                   column == 0 && row > 0};
+    return (frame){.left = left,
+                   .right = left + width - space->gutter,
+                   .bottom = top - height + space->gutter,
+                   .top = top,
+                   .x_numbers = row + 1 == rows,
+                   .y_numbers = column == 0 && row > 0};
 }
 
 static gp_canvas suit(const script *s) {
