@@ -58,8 +58,7 @@ static gp_status run(tool_context *context, gp_error *error) {
     gp_weights weights;
     gp_bytes result;
     GP_TRY(choose_kind(&wanted.kind, context->output_path, error));
-    GP_TRY(
-        gp_weights_load(&weights, context->arena, &context->model, context->weights_path, error));
+    GP_TRY(tool_load_weights(&weights, context, error));
     GP_TRY(gp_export(&result, context->arena, &context->model, &weights, &wanted, error));
     note_defaults(context);
     return gp_output_save(context->output_path, result.bytes, result.count, error);

@@ -11,8 +11,7 @@ static const gp_option options[] = {
 
 static gp_status run(tool_context *context, gp_error *error) {
     gp_weights weights;
-    GP_TRY(
-        gp_weights_load(&weights, context->arena, &context->model, context->weights_path, error));
+    GP_TRY(tool_load_weights(&weights, context, error));
     const gp_table_options table = {.model = &context->model,
                                     .weights = &weights,
                                     .with = with.items,

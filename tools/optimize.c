@@ -37,7 +37,7 @@ static gp_status run(tool_context *context, gp_error *error) {
     wish.checkpoint = context->checkpoint;
     wish.log = context->log;
     gp_weights weights;
-    GP_TRY(gp_weights_load(&weights, context->arena, model, context->weights_path, error));
+    GP_TRY(tool_load_weights(&weights, context, error));
     gp_source source = context->source;
     source.renamed = GP_NEW(context->arena, bool, source.rename_count);
     GP_TRY(gp_arena_check(context->arena, error));

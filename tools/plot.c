@@ -81,9 +81,9 @@ static gp_status run(tool_context *context, gp_error *error) {
                             gp_format_is_text(canvas.format) ? GP_DETAIL_COARSE : GP_DETAIL_FULL,
                         .title = wish.title};
     GP_TRY(gp_survey_chart(&figure, &survey, error));
-    gp_picture picture;
+    gp_bytes picture;
     GP_TRY(gp_draw(&picture, &figure, canvas, error));
-    return gp_output_save(context->output_path, picture.bytes, picture.size, error);
+    return gp_output_save(context->output_path, picture.bytes, picture.count, error);
 }
 
 int main(int argc, char **argv) {

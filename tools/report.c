@@ -66,7 +66,7 @@ static gp_status save(const gp_report *report, const char *path, gp_error *error
 static gp_status run(tool_context *context, gp_error *error) {
     const gp_model *model = &context->model;
     gp_weights weights;
-    GP_TRY(gp_weights_load(&weights, context->arena, model, context->weights_path, error));
+    GP_TRY(tool_load_weights(&weights, context, error));
     gp_report report = {
         .title = wish.title ? wish.title : basename(model->path),
         .model = model,

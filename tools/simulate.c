@@ -33,8 +33,7 @@ static gp_status run(tool_context *context, gp_error *error) {
     if (job.accuracy.tolerance < 1e-14)
         return GP_FAIL(error, GP_BAD_INPUT, "--tolerance must be at least 1e-14");
     gp_weights weights;
-    GP_TRY(
-        gp_weights_load(&weights, context->arena, &context->model, context->weights_path, error));
+    GP_TRY(tool_load_weights(&weights, context, error));
     context->source.dt = job.dt;
     job.source = makes_own_run(context) ? NULL : &context->source;
     job.table = (gp_table_options){.model = &context->model,

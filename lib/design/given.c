@@ -1,6 +1,7 @@
 #include "design/given.h"
 
 #include "design/audit.h"
+#include "design/points.h"
 #include "model/columns.h"
 
 #include <string.h>
@@ -43,7 +44,7 @@ static gp_status check_in_box(const double *points, size_t count, const gp_coord
     for (size_t axis = 0; axis < coordinates->count; axis++) {
         size_t outside = 0;
         for (size_t i = 0; i < count; i++)
-            outside += fabs(points[i * coordinates->count + axis] - 0.5) > 0.5 + 1e-9;
+            outside += gp_outside_box(points[i * coordinates->count + axis]);
         if (4 * outside > count)
             return GP_FAIL(error, GP_BAD_INPUT,
                            "%s has no column t, yet is not points of the unit box: %s is outside "

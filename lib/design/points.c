@@ -2,8 +2,6 @@
 
 #include "stream/record.h"
 
-#include <math.h>
-
 gp_status gp_points_read(gp_points *points, gp_arena *arena, const gp_source *source,
                          gp_error *error) {
     gp_record record;
@@ -34,7 +32,7 @@ size_t gp_points_outside(gp_points points) {
     for (size_t i = 0; i < points.count; i++) {
         bool outside = false;
         for (size_t axis = 0; axis < points.dimensions; axis++)
-            outside |= fabs(points.values[i * points.dimensions + axis] - 0.5) > 0.5 + 1e-9;
+            outside |= gp_outside_box(points.values[i * points.dimensions + axis]);
         count += outside;
     }
     return count;

@@ -143,13 +143,9 @@ static void write_net(gp_unit *unit, const gp_net *net, double scale) {
 static void write_nets(gp_unit *unit) {
     const gp_model *model = unit->model;
     size_t most_units = 0;
-    for (size_t i = 0; i < model->net_count; i++) {
-        size_t units = model->nets[i].argument_count + 1;
-        for (size_t layer = 0; layer < model->nets[i].layer_count; layer++)
-            units += model->nets[i].layer_sizes[layer];
+    for (size_t i = 0; i < model->net_count; i++)
         if (is_used(unit, GP_OP_NET, i))
-            most_units = larger(most_units, units);
-    }
+            most_units = larger(most_units, gp_net_units(&model->nets[i]));
     if (most_units == 0)
         return;
     gp_unit_print(unit, "\nenum { MOST_UNITS = %zu };\n\n%s", most_units, gp_template_network);

@@ -111,6 +111,14 @@ typedef struct {
     gp_ref node; // its call on the values of its arguments' names; GP_ZERO if one is missing
 } gp_net;
 
+// Its arguments, hidden units and output together.
+static inline size_t gp_net_units(const gp_net *net) {
+    size_t units = net->argument_count + 1;
+    for (size_t layer = 0; layer < net->layer_count; layer++)
+        units += net->layer_sizes[layer];
+    return units;
+}
+
 typedef struct {
     const char *path;
     const char **files; // the model file and every include and table that it reads

@@ -122,9 +122,7 @@ static void compile_net(const compiler *c, gp_ref ref) {
     gp_tape *tape = c->tape;
     const gp_node *node = &c->graph->nodes[ref];
     const gp_net *net = &tape->model->nets[node->index];
-    gp_site wanted = {GP_OP_NET, node->index, .count = node->count, .units = node->count + 1};
-    for (size_t layer = 0; layer < net->layer_count; layer++)
-        wanted.units += net->layer_sizes[layer];
+    gp_site wanted = {GP_OP_NET, node->index, .count = node->count, .units = gp_net_units(net)};
     wanted.arguments = GP_NEW(tape->arena, gp_slot, node->count);
     if (!wanted.arguments)
         return;

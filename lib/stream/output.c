@@ -92,15 +92,18 @@ static bool same_as_standard_output(const struct stat *file) {
            ours.st_ino == file->st_ino;
 }
 
+static bool open_standard_output(gp_output_file *output) {
+    output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return output->descriptor >= 0;
+}
+
 static bool open_path(gp_output_file *output, const char *path) {
     struct stat old;
     const bool exists = stat(path, &old) == 0;
     if (!path[0] || !find_target(output, path))
         return false;
-    if (exists && !output->target && same_as_standard_output(&old)) {
-        output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        return output->descriptor >= 0;
-    }
+    if (exists && !output->target && same_as_standard_output(&old))
+        return open_standard_output(output);
     if (!output->target || (exists && !S_ISREG(old.st_mode))) {
         output->target = NULL;
         output->descriptor = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
@@ -125,8 +128,7 @@ gp_status gp_output_open(gp_output_file **output, const char *path, gp_error *er
         made->name = gp_format(&made->arena, "%s", path);
         opened = made->name && open_path(made, made->name);
     } else {
-        made->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        opened = made->descriptor >= 0;
+        opened = open_standard_output(made);
     }
     if (!opened) {
         const gp_status status = refuse(made, GP_BAD_INPUT, error);

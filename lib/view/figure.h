@@ -109,6 +109,10 @@ static inline double gp_sample(gp_samples samples, size_t index) {
 // The least and greatest finite values. If there are none, `low` is above `high`.
 gp_range gp_samples_extent(gp_samples samples);
 
+static inline gp_range gp_map_extent(const gp_map *map) {
+    return gp_samples_extent((gp_samples){map->values, map->columns * map->rows, 1});
+}
+
 // Bars for how many samples fall in each of `bins` parts of the range. The highest is 1.
 gp_series gp_histogram(gp_arena *arena, gp_samples samples, gp_range range, size_t bins);
 

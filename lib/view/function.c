@@ -163,7 +163,7 @@ static gp_panel map_panel(gp_figure *figure, const gp_subject *subject, const gr
                                                    column);
     panel.map = map;
     if (gp_is_coarse(figure) && panel.title) {
-        const gp_range all = gp_samples_extent((gp_samples){map.values, map.columns * map.rows, 1});
+        const gp_range all = gp_map_extent(&map);
         panel.title =
             gp_format(figure->arena, "%s: 0 is %.3g, 9 is %.3g", panel.title, all.low, all.high);
     }

@@ -56,27 +56,27 @@ static gp_status run(bool *succeeded, const streams *opened, gp_error *error) {
     return GP_OK;
 }
 
-static gp_status read_back(gp_picture *content, gp_arena *arena, FILE *file, gp_error *error) {
+static gp_status read_back(gp_bytes *content, gp_arena *arena, FILE *file, gp_error *error) {
     const off_t size = lseek(fileno(file), 0, SEEK_END);
     if (size < 0)
         return cannot("read from gnuplot", errno, error);
-    *content = (gp_picture){GP_NEW(arena, char, (size_t)size + 1), (size_t)size};
+    *content = (gp_bytes){GP_NEW(arena, char, (size_t)size + 1), (size_t)size};
     GP_TRY(gp_arena_check(arena, error));
-    if (pread(fileno(file), content->bytes, content->size, 0) != size)
+    if (pread(fileno(file), content->bytes, content->count, 0) != size)
         return cannot("read from gnuplot", errno, error);
     return GP_OK;
 }
 
 // The cause is on the last line; before it gnuplot repeats the command.
-static gp_status explain(gp_picture remarks, gp_error *error) {
-    while (remarks.size > 0 && remarks.bytes[remarks.size - 1] == '\n')
-        remarks.bytes[--remarks.size] = '\0';
+static gp_status explain(gp_bytes remarks, gp_error *error) {
+    while (remarks.count > 0 && remarks.bytes[remarks.count - 1] == '\n')
+        remarks.bytes[--remarks.count] = '\0';
     const char *last = strrchr(remarks.bytes, '\n');
-    return GP_FAIL(error, GP_FAILED, "gnuplot failed%s%s", remarks.size ? ": " : "",
+    return GP_FAIL(error, GP_FAILED, "gnuplot failed%s%s", remarks.count ? ": " : "",
                    last ? last + 1 : remarks.bytes);
 }
 
-gp_status gp_draw(gp_picture *picture, const gp_figure *figure, gp_canvas canvas, gp_error *error) {
+gp_status gp_draw(gp_bytes *picture, const gp_figure *figure, gp_canvas canvas, gp_error *error) {
     GP_TRY(gp_arena_check(figure->arena, error));
     __attribute__((cleanup(close_streams))) streams opened = {0};
     GP_TRY(open_streams(&opened, error));
@@ -89,10 +89,10 @@ gp_status gp_draw(gp_picture *picture, const gp_figure *figure, gp_canvas canvas
     GP_TRY(run(&succeeded, &opened, error));
     GP_TRY(read_back(picture, figure->arena, opened.files[STDOUT_FILENO], error));
     if (picture->bytes[0] == '\f') // gnuplot clears the screen before coloured text
-        *picture = (gp_picture){picture->bytes + 1, picture->size - 1};
-    if (succeeded && picture->size > 0)
+        *picture = (gp_bytes){picture->bytes + 1, picture->count - 1};
+    if (succeeded && picture->count > 0)
         return GP_OK;
-    gp_picture remarks;
+    gp_bytes remarks;
     GP_TRY(read_back(&remarks, figure->arena, opened.files[STDERR_FILENO], error));
     return explain(remarks, error);
 }

@@ -2,6 +2,7 @@
 #ifndef GP_VIEW_GNUPLOT_H
 #define GP_VIEW_GNUPLOT_H
 
+#include "base/bytes.h"
 #include "view/figure.h"
 
 typedef enum {
@@ -21,13 +22,7 @@ typedef struct {
     size_t width, height; // in pixels or characters; 0: as suits the figure
 } gp_canvas;
 
-// A zero byte follows the last one.
-typedef struct {
-    char *bytes;
-    size_t size;
-} gp_picture;
-
-// The picture lives in the figure's arena.
-gp_status gp_draw(gp_picture *picture, const gp_figure *figure, gp_canvas canvas, gp_error *error);
+// The picture lives in the figure's arena, and a zero byte follows it.
+gp_status gp_draw(gp_bytes *picture, const gp_figure *figure, gp_canvas canvas, gp_error *error);
 
 #endif

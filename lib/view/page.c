@@ -95,7 +95,7 @@ gp_status gp_page_figure(FILE *page, const gp_figure *figure, gp_error *error) {
     const gp_canvas canvas = figure->matrix
                                  ? (gp_canvas){.format = GP_FORMAT_SVG}
                                  : (gp_canvas){GP_FORMAT_SVG_PANELS, PANEL_WIDTH, PANEL_HEIGHT};
-    gp_picture picture;
+    gp_bytes picture;
     GP_TRY(gp_draw(&picture, figure, canvas, error));
     if (figure->matrix)
         fprintf(page, "<div class=\"wide\" style=\"--least:%zupx\">\n", 90 * figure->columns);

@@ -177,7 +177,7 @@ static void put_palette(const script *s, const gp_map *map, frame at) {
               s->out);
         return;
     }
-    gp_range range = gp_samples_extent((gp_samples){map->values, map->columns * map->rows, 1});
+    gp_range range = gp_map_extent(map);
     if (!(range.high > range.low))
         range = isfinite(range.low) ? (gp_range){range.low - 1, range.low + 1} : (gp_range){0, 1};
     put_axis(s, "cb", range, (at.top - at.bottom) / s->space->y_tick, true);
@@ -236,8 +236,7 @@ static void put_points(const script *s, const gp_series *series) {
 
 // In characters, a map shows each value as a digit: 0 for the least and 9 for the greatest.
 static void put_map(const script *s, const gp_map *map) {
-    const gp_range range =
-        gp_samples_extent((gp_samples){map->values, map->columns * map->rows, 1});
+    const gp_range range = gp_map_extent(map);
     for (size_t row = 0; row < map->rows; row++)
         for (size_t column = 0; column < map->columns; column++) {
             double value = map->values[row * map->columns + column];

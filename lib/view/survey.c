@@ -1,5 +1,6 @@
 #include "view/survey.h"
 
+#include "model/fields.h"
 #include "view/spelling.h"
 
 #include <string.h>
@@ -32,7 +33,7 @@ static const char *short_name(const gp_source *source, size_t index) {
 // The facts of each set of weights in the file. The weights themselves would need their model.
 static gp_status read_trainings(findings *found, gp_cells *file, const char *label,
                                 gp_error *error) {
-    static const char prefix[] = "fit.";
+    static const char prefix[] = GP_FACT_PREFIX;
     gp_arena *arena = found->figure->arena;
     gp_fact *facts = NULL;
     size_t count = 0, sets = 0, name = 0, value = 0;

@@ -4,7 +4,7 @@
 
 #include "base/checkpoint.h"
 #include "base/options.h"
-#include "model/model.h"
+#include "model/weights.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
 
@@ -45,6 +45,12 @@ typedef struct {
     gp_options options;  // one named like a common option, such as --dt, takes its place
     gp_status (*run)(tool_context *context, gp_error *error);
 } tool;
+
+// Those of -w, or else the model's guesses.
+static inline gp_status tool_load_weights(gp_weights *weights, const tool_context *context,
+                                          gp_error *error) {
+    return gp_weights_load(weights, context->arena, &context->model, context->weights_path, error);
+}
 
 // Returns the exit status.
 int tool_main(const tool *self, int argc, char **argv);
