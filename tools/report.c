@@ -3,7 +3,6 @@
 #include "common/tool.h"
 #include "stream/output.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static struct {

@@ -4,8 +4,6 @@
 #include "design/points.h"
 #include "model/columns.h"
 
-#include <string.h>
-
 typedef struct {
     const gp_problem *problem;
     gp_source source; // one file at a time

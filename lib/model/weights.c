@@ -65,8 +65,7 @@ static size_t first_of_run(const gp_weights *weights, const char *run) {
 
 bool gp_weights_for_run(double *params, const gp_weights *weights, const gp_model *model,
                         const char *run) {
-    for (size_t i = 0; i < model->param_count; i++)
-        params[i] = weights->values[i];
+    memcpy(params, weights->values, model->param_count * sizeof *params);
     if (!run)
         return false;
     const bool sorted = weights->run_params == weights->sorted_run_params;

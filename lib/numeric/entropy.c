@@ -66,7 +66,8 @@ static gp_status merge_equal(gp_points *points, uint32_t *copies, gp_arena *aren
     return GP_OK;
 }
 
-double gp_entropy_offset(size_t count, size_t dimensions, size_t k) {
+// What the estimate adds to `dimensions` times the mean logarithm of the distances.
+static double entropy_offset(size_t count, size_t dimensions, size_t k) {
     const double euler = 0.57721566490153286, half = (double)dimensions / 2;
     double digamma = -euler;
     for (size_t i = 1; i < k; i++)
@@ -98,7 +99,7 @@ gp_status gp_entropy_estimate(gp_entropy *entropy, gp_points points, size_t k, g
         sum += found.tied && copies[i] > 1 ? copies[i] * (room - log(copies[i])) : room;
     }
     entropy->nats = (double)(sum / total) + log((double)total / (double)points.count) +
-                    gp_entropy_offset(points.count, points.dimensions, k);
+                    entropy_offset(points.count, points.dimensions, k);
     entropy->repeats = total - points.count;
     return GP_OK;
 }

@@ -24,9 +24,6 @@ typedef struct {
 gp_status gp_entropy_estimate(gp_entropy *entropy, gp_points points, size_t k, gp_pool *pool,
                               gp_error *error);
 
-// What the estimate adds to `dimensions` times the mean logarithm of the distances.
-double gp_entropy_offset(size_t count, size_t dimensions, size_t k);
-
 // The mean distance from a uniform point of the unit box to the nearest of at least one point.
 gp_status gp_gap_estimate(double *gap, gp_points points, gp_pool *pool, gp_error *error);
 

@@ -120,7 +120,7 @@ gp_status gp_cells_column(size_t *column, const gp_cells *file, const char *name
     return status;
 }
 
-bool gp_cells_repeats_header(const gp_cells *file, const gp_row *row) {
+static bool repeats_header(const gp_cells *file, const gp_row *row) {
     const gp_row *header = &file->header.row;
     for (size_t i = 0; i < row->filled && row->filled == header->filled; i++)
         if (row->cells[i][0] != header->cells[i][0] || strcmp(row->cells[i], header->cells[i]) != 0)
@@ -145,7 +145,7 @@ gp_status gp_cells_next(gp_row *row, gp_cells *file, gp_error *error) {
     *row = file->body.row;
     if (row->count == 0)
         return GP_OK;
-    const bool repeated = gp_cells_repeats_header(file, row);
+    const bool repeated = repeats_header(file, row);
     if (repeated || (row->line >= file->searched && !gp_row_has_number(row))) {
         const size_t length = (size_t)(after.at - file->text.lines.at);
         bool found = false;

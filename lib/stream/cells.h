@@ -57,6 +57,4 @@ static inline bool gp_cells_misfit(const gp_cells *file, const gp_row *row) {
     return row->count < file->header.row.filled || row->filled > file->header.row.count;
 }
 
-bool gp_cells_repeats_header(const gp_cells *file, const gp_row *row);
-
 #endif

@@ -6,11 +6,13 @@
 #include <string.h>
 #include <strings.h>
 
+typedef enum { HEADING, WANTED, OTHER } word_role;
+
 // A heading or a name. Sorting brings together those that could match.
 typedef struct {
     const char *text;
     size_t stem;
-    enum { HEADING, WANTED, OTHER } role;
+    word_role role;
     size_t index; // the column or the slot
 } word;
 
@@ -69,7 +71,7 @@ static gp_status match_name(size_t *column, const word *name, const word *group,
     return GP_OK;
 }
 
-static word make_word(const char *text, int role, size_t index) {
+static word make_word(const char *text, word_role role, size_t index) {
     return (word){text, gp_heading_stem(text), role, index};
 }
 

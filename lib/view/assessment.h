@@ -30,9 +30,6 @@ typedef struct {
 gp_status gp_assess(gp_assessment *assessment, gp_arena *arena, const gp_model *model,
                     const gp_weights *weights, const gp_source *source, gp_error *error);
 
-// The output's declared noise level, else the one that training estimated, else NaN.
-double gp_noise_level(const gp_model *model, const gp_weights *weights, size_t output);
-
 // Fills `overall` and `by_run` from the measurements and predictions.
 gp_status gp_misfits(gp_assessment *assessment, gp_arena *arena, const gp_model *model,
                      const gp_weights *weights, gp_error *error);

@@ -2,6 +2,8 @@
 
 #include "ode/system.h"
 
+#include <string.h>
+
 enum { CURVE_POINTS = 160, MAP_POINTS = 80 };
 
 // A model of one network alone, whose states are the network's arguments.
@@ -17,8 +19,7 @@ typedef struct {
 } probe;
 
 static void free_probe(probe *self) {
-    if (self->system)
-        gp_system_free(self->system);
+    gp_system_free(self->system);
 }
 
 static gp_status build(probe *self, const gp_model *model, size_t net, gp_error *error) {
@@ -64,8 +65,7 @@ static gp_status tabulate(gp_record *table, const probe *self, const size_t *axe
                             .observed = GP_NEW(arena, double, rows)};
     GP_TRY(gp_arena_check(arena, error));
     for (size_t row = 0; row < rows; row++) {
-        for (size_t i = 0; i < width; i++)
-            track.states[row * width + i] = self->held[i];
+        memcpy(track.states + row * width, self->held, width * sizeof *self->held);
         for (size_t i = 0; i < count; i++)
             table->values[row * (count + 1) + i] = track.states[row * width + axes[i]] =
                 gp_range_step(self->ranges[axes[i]], i == 0 ? row % side : row / side, side);

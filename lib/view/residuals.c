@@ -2,7 +2,8 @@
 
 enum { MOST_LAGS = 40 };
 
-double gp_noise_level(const gp_model *model, const gp_weights *weights, size_t output) {
+// The output's declared noise level, else the one that training estimated, else NaN.
+static double noise_level(const gp_model *model, const gp_weights *weights, size_t output) {
     if (model->outputs[output].noise > 0)
         return model->outputs[output].noise;
     GP_SCRATCH(scratch);
@@ -36,7 +37,7 @@ gp_status gp_misfits(gp_assessment *assessment, gp_arena *arena, const gp_model 
     GP_TRY(gp_arena_check(arena, error));
     for (size_t output = 0; output < outputs; output++) {
         const gp_output *declared = &model->outputs[output];
-        const double noise = gp_noise_level(model, weights, output);
+        const double noise = noise_level(model, weights, output);
         for (size_t i = 0; i < runs; i++) {
             const gp_run *run = &assessment->measured.runs[i];
             const double *predicted = assessment->predicted.runs[i].values;

@@ -1,7 +1,5 @@
 #include "view/script.h"
 
-#include <string.h>
-
 // Margins around a panel's axes, or around a whole matrix, in the canvas's units.
 typedef struct {
     double left, right, top, bottom;

@@ -250,8 +250,7 @@ int tool_main(const tool *self, int argc, char **argv) {
         if (!state.context.writer && !state.list_files && !state.help && !state.version)
             open_writer(&state, &ignored);
     }
-    if (state.context.writer)
-        gp_writer_close(state.context.writer);
+    gp_writer_close(state.context.writer);
     gp_pool_free(state.context.pool);
     gp_arena_free(&arena);
     return status == GP_CLOSED ? 128 + SIGPIPE : (int)status;
