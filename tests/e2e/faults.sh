@@ -145,6 +145,18 @@ test_no_input_is_replaced() {
     train grey.model record.csv.gz -w weights.csv.gz --iterations 1 -o weights.csv.gz
 }
 
+test_two_results_never_share_a_file() {
+    with_pendulum
+    local job=(train theory.model record.csv.gz --iterations 0)
+    expect_error 2 'both name ./new.csv' "${job[@]}" -o new.csv --correlation ./new.csv
+    [[ ! -e new.csv ]]
+    ln -s weights.csv.gz link
+    expect_error 2 'both name link' "${job[@]}" -o weights.csv.gz --correlation link
+    mkdir apart
+    "${job[@]}" -o new.csv --correlation apart/new.csv
+    "${job[@]}" -o /dev/null --correlation /dev/null
+}
+
 test_forbidden_input() {
     local deprived=()
     ((EUID != 0)) || deprived=(setpriv --bounding-set '-dac_override,-dac_read_search')

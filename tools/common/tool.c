@@ -181,12 +181,35 @@ static gp_status check_output(const frame *self, const char *path, unsigned exem
                 : GP_OK;
 }
 
-// A slip of the hand must not cost a record or a model.
-static gp_status protect_inputs(const frame *self, gp_error *error) {
-    for (size_t i = 0; i < self->options.count; i++)
-        if (self->options.rows[i].writes)
-            GP_TRY(check_output(self, *self->options.rows[i].text, 0, error));
-    return check_output(self, self->context.output_path, self->tool->features, error);
+static const char *folder_of(gp_arena *arena, const char *path) {
+    return gp_format(arena, "%.*s.", (int)(basename(path) - path), path);
+}
+
+// Whether both paths name one regular file, which need not exist yet.
+static bool collide(gp_arena *arena, const char *path, const char *other) {
+    if (!path || !other)
+        return false;
+    struct stat found;
+    if (stat(path, &found) == 0)
+        return S_ISREG(found.st_mode) && is_file(other, &found);
+    const char *folder = folder_of(arena, path);
+    return strcmp(basename(path), basename(other)) == 0 && folder && stat(folder, &found) == 0 &&
+           is_file(folder_of(arena, other), &found);
+}
+
+// A slip of the hand must not cost a record, a model or a result.
+static gp_status protect_files(const frame *self, gp_error *error) {
+    const tool_context *context = &self->context;
+    for (size_t i = 0; i < self->options.count; i++) {
+        const gp_option *row = &self->options.rows[i];
+        if (!row->writes)
+            continue;
+        GP_TRY(check_output(self, *row->text, 0, error));
+        if (collide(context->arena, *row->text, context->output_path))
+            return GP_FAIL(error, GP_BAD_INPUT, "--%s and -o both name %s; name another file",
+                           row->name, *row->text);
+    }
+    return check_output(self, context->output_path, self->tool->features, error);
 }
 
 static uint64_t job_fingerprint(const frame *self) {
@@ -202,7 +225,7 @@ static gp_status run_job(frame *self, gp_error *error) {
         GP_TRY(gp_pool_create(&context->pool, self->threads, error));
     GP_TRY(open_writer(self, error));
     GP_TRY(take_operands(self, error));
-    GP_TRY(protect_inputs(self, error));
+    GP_TRY(protect_files(self, error));
     context->checkpoint.fingerprint = job_fingerprint(self);
     GP_TRY(self->tool->run(context, error));
     GP_TRY(gp_arena_check(context->arena, error));
