@@ -15,12 +15,15 @@ enum { ROUND_ITERATIONS = 8 };
 static const double ROUND_GAIN = 3e-3;
 // An iteration that gains less than this ends the round.
 static const double IDLE_GAIN = 3e-5;
-// Units are renewed once a round gains less than the first share, while the residuals have the
-// second share of structure. A renewal has failed if it gains less than the third.
-static const double SLOW_GAIN = 0.2, LEAST_STRUCTURE = 0.1, RENEWAL_GAIN = 0.01;
+// Units are renewed once a round gains less than the first share. A renewal that gains the second
+// has succeeded.
+static const double SLOW_GAIN = 0.2, RENEWAL_GAIN = 0.01;
+// Structure in the residuals is worth a renewal above the first share. Down to the second, it is
+// worth a few if it amounts to the variance of so many measurements, which chance does not reach.
+static const double PLAIN_STRUCTURE = 0.1, FAINT_STRUCTURE = 0.002, SURE_MEASUREMENTS = 100;
 // Keeps the old units nearly where they are while new ones are weighed, in units of the power.
 static const double RENEWAL_DAMPING = 1e3;
-enum { MOST_RENEWALS = 24, CHASE_ITERATIONS = 4, CHASE_ROUNDS = 4 };
+enum { MOST_RENEWALS = 24, MOST_FAINT_RENEWALS = 3, CHASE_ITERATIONS = 4, CHASE_ROUNDS = 4 };
 // How many more renewals may fail in a row where the residuals are all structure.
 static const double PATIENCE = 20;
 static const double SETTLED_CHANGE = 0.03;
@@ -103,6 +106,7 @@ static gp_status try_renewal(polisher *s, gp_error *error) {
     gp_fit *p = s->p;
     const double *before = gp_copy(&scratch, p->now->unknowns, p->unknown_count, sizeof(double));
     const double cost = gp_cost(p, p->now), damping = s->total->damping;
+    const double wanted = cost * fmin(RENEWAL_GAIN, s->structure / 3);
     GP_TRY(gp_arena_check(&scratch, error));
     bool renewed = false;
     GP_TRY(gp_renew_units(&renewed, p, RENEWAL_DAMPING * s->power, s->renewals++, error));
@@ -110,10 +114,9 @@ static gp_status try_renewal(polisher *s, gp_error *error) {
     s->simulated = false;
     gp_secants_forget(p);
     if (renewed)
-        GP_TRY(chase(&round, s, (1 - RENEWAL_GAIN) * cost, error));
+        GP_TRY(chase(&round, s, cost - wanted, error));
     const double gain = round.stop == GP_NO_SIMULATION ? 0 : cost - gp_cost(p, p->now);
-    s->failed_renewals =
-        gain > RENEWAL_GAIN * cost && gain > 2 * s->power ? 0 : s->failed_renewals + 1;
+    s->failed_renewals = gain > wanted && gain > 2 * s->power ? 0 : s->failed_renewals + 1;
     if (gain > 0) {
         gp_say(p->options.log, GP_LOG_NOTE, "renewed some units: %s", gp_fit_describe(p).text);
     } else {
@@ -126,8 +129,10 @@ static gp_status try_renewal(polisher *s, gp_error *error) {
 }
 
 static bool wants_renewal(const polisher *s) {
-    return s->structure > LEAST_STRUCTURE && s->renewals < MOST_RENEWALS &&
-           (double)s->failed_renewals < 1 + PATIENCE * s->structure &&
+    const double sure = fmax(FAINT_STRUCTURE, SURE_MEASUREMENTS / s->p->measurements);
+    const bool faint = s->structure > sure && s->renewals < MOST_FAINT_RENEWALS;
+    return (faint || s->structure > PLAIN_STRUCTURE) && s->renewals < MOST_RENEWALS &&
+           (double)s->failed_renewals < 0.5 + PATIENCE * s->structure &&
            s->total->iterations < s->iterations;
 }
 

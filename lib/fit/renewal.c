@@ -11,9 +11,13 @@
 #include <string.h>
 
 // A wider network has units to spare, and needs none.
-enum { OFFERED_UNITS = 32, MOST_OWN_UNITS = 32 };
+enum { MOST_OWN_UNITS = 32 };
+// Each network is offered so many, and fewer if that would add more than so many weights in all.
+enum { MOST_OFFERED = 32, LEAST_OFFERED = 4, OFFERED_WEIGHTS = 320 };
 // In units of the scaled arguments.
 static const double MOST_STEEPNESS = 12;
+// A variable with less is pinned.
+static const double HELD_VARIANCE = 1e3 / GP_PINNED;
 
 // A unit's columns in the wide problem: its inputs' weights, its bias, and its output weight.
 typedef struct {
@@ -27,7 +31,7 @@ typedef struct {
     gp_model model;
     gp_weights weights;
     unit *units;
-    size_t unit_count;
+    size_t unit_count, offered; // the second to each network
     // The linear model's best step, and the inverse of its matrix, given what has been pruned.
     double *step, *inverse;
     double *small; // room for one unit's share of both
@@ -76,12 +80,16 @@ static gp_status widen(surgery *s, size_t round, gp_error *error) {
     size_t *sizes = GP_NEW(s->arena, size_t, model->net_count), units = 0, widest = 0;
     GP_TRY(gp_arena_check(s->arena, error));
     s->model.weight_count = model->param_count;
+    s->offered = MOST_OFFERED;
+    while (s->offered > LEAST_OFFERED &&
+           s->offered * (model->net_argument_count + 2 * model->net_count) > OFFERED_WEIGHTS)
+        s->offered--;
     for (size_t k = 0; k < model->net_count; k++) {
         gp_net *net = &s->model.nets[k];
         if (net->layer_count == 1 && net->layer_sizes[0] <= MOST_OWN_UNITS) {
-            units += sizes[k] = net->layer_sizes[0] + OFFERED_UNITS;
+            units += sizes[k] = net->layer_sizes[0] + s->offered;
             net->layer_sizes = &sizes[k];
-            net->weight_count += OFFERED_UNITS * (net->argument_count + 2);
+            net->weight_count += s->offered * (net->argument_count + 2);
             widest = net->argument_count + 2 > widest ? net->argument_count + 2 : widest;
         }
         net->first_weight = s->model.weight_count;
@@ -145,12 +153,12 @@ static gp_status linearise(bool *solved, surgery *s, double damping, gp_error *e
 // Holds one variable of a linear model at 0. Returns what that adds to the cost.
 static double hold(double *step, double *inverse, size_t n, size_t j, double miss) {
     const double *row = inverse + j * n, variance = row[j];
-    if (!(variance > 1e3 / GP_PINNED))
+    if (!(variance > HELD_VARIANCE))
         return 0;
     gp_row_kernel *add_row = GP_KERNEL_PICK(gp_add_row);
     add_row(step, -miss / variance, row, n);
     for (size_t i = 0; i < n; i++)
-        if (i != j)
+        if (i != j && inverse[i * n + i] > HELD_VARIANCE)
             add_row(inverse + i * n, -row[i] / variance, row, n);
     memset(inverse + j * n, 0, n * sizeof *inverse);
     return miss * miss / variance;
@@ -192,7 +200,7 @@ static void prune_to_size(const surgery *s) {
     size_t offered = 0;
     for (size_t i = 0; i < s->unit_count; i++)
         offered += s->units[i].offered;
-    for (size_t turn = 0; turn < OFFERED_UNITS * s->model.net_count; turn++) {
+    for (size_t turn = 0; turn < s->offered * s->model.net_count; turn++) {
         unit *weakest = NULL;
         double least = INFINITY;
         for (unit *u = s->units; u != s->units + s->unit_count; u++) {
