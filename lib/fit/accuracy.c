@@ -1,6 +1,7 @@
 #include "fit/accuracy.h"
 
 #include "fit/misfit.h"
+#include "fit/shooting.h"
 
 #include <string.h>
 

@@ -3,8 +3,7 @@
 #include "fit/misfit.h"
 #include "fit/noise.h"
 #include "fit/polish.h"
-
-#include <string.h>
+#include "fit/shooting.h"
 
 // Logarithms of growth: what a window should show, what a free run can bear, and the decay
 // beyond which a model has forgotten its start.
@@ -74,13 +73,6 @@ gp_status gp_attempt_is_poor(bool *poor, const gp_attempt *attempt, gp_error *er
     return arrived(attempt) ? gp_fit_misses(poor, attempt->problem, GP_POOR_SHARE, error) : GP_OK;
 }
 
-static double longest_run(const gp_data *data) {
-    double longest = 0;
-    for (const gp_data_run *run = data->runs; run != data->runs + data->run_count; run++)
-        longest = fmax(longest, run->source.t[run->source.rows - 1]);
-    return longest;
-}
-
 gp_status gp_attempt_drifts(bool *drifts, const gp_attempt *attempt, gp_error *error) {
     *drifts = true;
     if (!arrived(attempt))
@@ -90,7 +82,7 @@ gp_status gp_attempt_drifts(bool *drifts, const gp_attempt *attempt, gp_error *e
 }
 
 bool gp_attempt_is_unstable(const gp_attempt *attempt) {
-    return attempt->descent.growth.rate * longest_run(attempt->problem->data) >= BEARABLE_GROWTH;
+    return attempt->descent.growth.rate * gp_longest_run(attempt->problem->data) >= BEARABLE_GROWTH;
 }
 
 // Enough rows, on average, for a start and something more.
@@ -107,7 +99,7 @@ static double shortest_window(const gp_fit *p) {
 // As long as the model's growth allows, and well short of where the free run failed.
 static double choose_window(const gp_attempt *failed) {
     const gp_fit *p = failed->problem;
-    const double span = p->options.window > 0 ? p->options.window : longest_run(p->data);
+    const double span = p->options.window > 0 ? p->options.window : gp_longest_run(p->data);
     const gp_growth growth = failed->descent.growth;
     double window = arrived(failed) ? span / 16 : span * fmin(failed->path.tau, 0.5);
     if (growth.total > WINDOW_GROWTH)
@@ -122,7 +114,7 @@ static gp_status fit_windows(gp_attempt *best, const gp_strategy *plan, const gp
     for (const gp_attempt *failed = whole; poor; failed = best) {
         const double window = choose_window(failed);
         const double before =
-            failed == whole ? longest_run(plan->data) : best->problem->options.window;
+            failed == whole ? gp_longest_run(plan->data) : best->problem->options.window;
         if (window > 0.7 * before)
             break;
         gp_say(plan->problem.log, GP_LOG_NOTE, "%s: fitting on windows of %.3g",
@@ -143,7 +135,7 @@ static gp_status rescue(gp_attempt *attempt, const gp_strategy *plan, gp_error *
     GP_TRY(fit_windows(&windows, plan, attempt, error));
     if (!windows.problem || !arrived(&windows))
         return GP_OK;
-    const double growth = windows.descent.growth.rate * longest_run(plan->data);
+    const double growth = windows.descent.growth.rate * gp_longest_run(plan->data);
     bool lost = true, drifts = false, poor_windows = false;
     if (plan->homotopy.until == 1) {
         gp_say(plan->problem.log, GP_LOG_NOTE, "trying whole runs again from the windows' fit");
@@ -152,7 +144,7 @@ static gp_status rescue(gp_attempt *attempt, const gp_strategy *plan, gp_error *
         gp_fit_set_horizon(again.problem, 1);
         gp_simulate_now(again.problem);
         GP_TRY(gp_fit_misses(&lost, again.problem, GP_LOST_SHARE, error));
-        again.path.step = windows.problem->options.window / longest_run(plan->data);
+        again.path.step = windows.problem->options.window / gp_longest_run(plan->data);
         GP_TRY(advance(&again, plan, true, error));
         if (again.score < attempt->score)
             gp_attempt_swap(attempt, &again);
@@ -167,7 +159,7 @@ static gp_status rescue(gp_attempt *attempt, const gp_strategy *plan, gp_error *
 gp_status gp_attempt_run(gp_attempt *attempt, const gp_strategy *plan, gp_error *error) {
     const gp_fit *p = attempt->problem;
     const bool adaptable = !plan->window_given && !plan->no_homotopy && p->options.window == 0 &&
-                           shortest_window(p) < longest_run(plan->data) / 2;
+                           shortest_window(p) < gp_longest_run(plan->data) / 2;
     GP_TRY(advance(attempt, plan, adaptable, error));
     const gp_error blockage = *error;
     bool poor = !arrived(attempt);

@@ -41,18 +41,18 @@ gp_status gp_data_make(gp_data *data, gp_arena *arena, const gp_model *model,
         rows += runs[r].rows;
     *data = (gp_data){*signals, GP_NEW(arena, gp_data_run, count), count, 0};
     gp_course *courses = GP_NEW(arena, gp_course, count * model->input_count);
-    double *measured = GP_NEW(arena, double, rows *outputs);
-    double *starts = GP_NEW(arena, double, count *states);
-    bool *exact = GP_NEW(arena, bool, count *states);
+    double *measured = GP_NEW(arena, double, (rows * outputs));
+    double *starts = GP_NEW(arena, double, (count * states));
+    bool *exact = GP_NEW(arena, bool, (count * states));
     GP_TRY(gp_arena_check(arena, error));
     for (size_t r = 0; r < count; r++) {
         gp_data_run *run = &data->runs[r];
-        *run = (gp_data_run){runs[r],
-                             data->rows,
-                             courses + r * model->input_count,
-                             measured + data->rows * outputs,
-                             starts + r * states,
-                             exact + r * states};
+        *run = (gp_data_run){.source = runs[r],
+                             .first_row = data->rows,
+                             .inputs = courses + r * model->input_count,
+                             .measured = measured + data->rows * outputs,
+                             .start = starts + r * states,
+                             .exact = exact + r * states};
         data->rows += runs[r].rows;
         GP_TRY(lay_inputs(run, arena, model, signals, error));
         find_start(run, model, data);
@@ -71,4 +71,11 @@ gp_status gp_data_read(gp_data *data, gp_arena *arena, const gp_model *model,
     GP_TRY(gp_signals_choose(&signals, arena, model, NULL, error));
     GP_TRY(gp_record_read(&record, arena, source, &signals.columns, error));
     return gp_data_make(data, arena, model, &signals, record.runs, record.run_count, error);
+}
+
+double gp_longest_run(const gp_data *data) {
+    double longest = 0;
+    for (const gp_data_run *run = data->runs; run != data->runs + data->run_count; run++)
+        longest = fmax(longest, run->source.t[run->source.rows - 1]);
+    return longest;
 }

@@ -35,4 +35,7 @@ static inline double gp_data_cell(const gp_data *data, const gp_run *run, size_t
     return column == GP_NO_COLUMN ? NAN : run->values[row * data->signals.columns.count + column];
 }
 
+// Its duration.
+double gp_longest_run(const gp_data *data);
+
 #endif

@@ -16,8 +16,17 @@ typedef struct {
 
 // Multiplies from the left, scales the result to norm 1, and returns the norm's logarithm.
 static double multiply(matrix *m, const double *left, size_t left_stride) {
-    const gp_product product = {m->spare, left,     m->now,   m->stride, m->stride, left_stride,
-                                1,        m->order, m->order, m->order,  false};
+    const gp_product product = {.result = m->spare,
+                                .left = left,
+                                .right = m->now,
+                                .result_stride = m->stride,
+                                .right_stride = m->stride,
+                                .left_row_stride = left_stride,
+                                .left_term_stride = 1,
+                                .rows = m->order,
+                                .columns = m->order,
+                                .terms = m->order,
+                                .add = false};
     GP_KERNEL_PICK(gp_multiply)(&product);
     double norm = 1e-300;
     for (size_t i = 0; i < m->order * m->stride; i++)
@@ -48,8 +57,8 @@ static int compare_totals(const void *a, const void *b) {
 gp_status gp_growth_measure(gp_growth *growth, const gp_fit *p, gp_error *error) {
     GP_SCRATCH(scratch);
     const size_t live = p->layout->live, stride = gp_padded(live);
-    matrix m = {GP_NEW(&scratch, double, live *stride), GP_NEW(&scratch, double, live *stride),
-                live, stride};
+    matrix m = {GP_NEW(&scratch, double, (live * stride)),
+                GP_NEW(&scratch, double, (live * stride)), live, stride};
     GP_TRY(gp_arena_check(&scratch, error));
     gp_growth samples[MOST_SAMPLES];
     const size_t count = p->window_count < MOST_SAMPLES ? p->window_count : MOST_SAMPLES;

@@ -2,6 +2,7 @@
 
 #include "fit/misfit.h"
 #include "fit/reach.h"
+#include "fit/shooting.h"
 #include "numeric/random.h"
 
 #include <string.h>
@@ -52,7 +53,7 @@ gp_status gp_fit_reach(gp_range *reach, const gp_fit *p, gp_error *error) {
     size_t longest = 0;
     for (size_t k = 0; k < p->piece_count; k++)
         longest = p->pieces[k].rows > longest ? p->pieces[k].rows : longest;
-    double *values = GP_NEW(&scratch, double, longest *uses.count);
+    double *values = GP_NEW(&scratch, double, (longest * uses.count));
     const gp_range *empty = gp_reach_create(&scratch, model);
     GP_TRY(gp_arena_check(&scratch, error));
     memcpy(reach, empty, model->net_argument_count * sizeof *reach);
@@ -81,7 +82,7 @@ static void impose_record(const gp_fit *p, size_t state) {
             column = p->data->signals.outputs[o];
     for (size_t k = 0; k < p->piece_count; k++) {
         const gp_track *track = &p->now->tracks[k];
-        const gp_run *run = &p->data->runs[p->windows[p->pieces[k].window].run].source;
+        const gp_run *run = gp_piece_run(p, k);
         double latest = NAN;
         for (size_t row = 0, cells = 0; row < track->rows; row++) {
             const double cell = gp_data_cell(p->data, run, p->pieces[k].row + row, column);
@@ -109,11 +110,9 @@ gp_status gp_guess_scaling(gp_weights *weights, const gp_model *model, const gp_
     if (complete)
         return GP_OK;
     // Short windows from measured starts keep a poor model near the record.
-    double longest = 0;
-    for (size_t r = 0; r < data->run_count; r++)
-        longest = fmax(longest, data->runs[r].source.t[data->runs[r].source.rows - 1]);
     GP_OWNED_FIT(p);
-    const gp_fit_options options = {longest / 8, true, .pool = pool};
+    const gp_fit_options options = {
+        .window = gp_longest_run(data) / 8, .fixed_weights = true, .pool = pool};
     GP_TRY(gp_fit_create(&p, model, data, weights, &options, error));
     gp_fit_set_horizon(p, 1);
     gp_simulate_now(p);

@@ -3,6 +3,7 @@
 #include "fit/accuracy.h"
 #include "fit/misfit.h"
 #include "fit/noise.h"
+#include "fit/shooting.h"
 
 #include <string.h>
 

@@ -52,9 +52,17 @@ static double feed(const filter *f, size_t o, double gain) {
 static void project(const filter *f, double *result, const double *rows, size_t row_count) {
     const survey *s = f->survey;
     const size_t columns = s->p->layout->count;
-    const gp_product product = {
-        result, rows,      f->columns, s->stride, s->stride, gp_padded(columns),
-        1,      row_count, s->count,   columns,   false};
+    const gp_product product = {.result = result,
+                                .left = rows,
+                                .right = f->columns,
+                                .result_stride = s->stride,
+                                .right_stride = s->stride,
+                                .left_row_stride = gp_padded(columns),
+                                .left_term_stride = 1,
+                                .rows = row_count,
+                                .columns = s->count,
+                                .terms = columns,
+                                .add = false};
     GP_KERNEL_PICK(gp_multiply)(&product);
 }
 
@@ -119,22 +127,22 @@ gp_status gp_influence_measure(double *coloured, double *white, const gp_fit *p,
     GP_SCRATCH(scratch);
     const size_t outputs = p->model->output_count, workers = gp_pool_size(p->options.pool);
     const size_t stride = gp_padded(count);
-    survey s = {p,
-                directions,
-                count,
-                stride,
-                GP_NEW(&scratch, gp_noise, outputs),
-                GP_NEW(&scratch, filter, workers),
-                coloured,
-                white};
+    survey s = {.p = p,
+                .directions = directions,
+                .count = count,
+                .stride = stride,
+                .noises = GP_NEW(&scratch, gp_noise, outputs),
+                .filters = GP_NEW(&scratch, filter, workers),
+                .coloured = coloured,
+                .white = white};
     for (size_t i = 0; !scratch.failed && i < workers; i++)
         s.filters[i] =
             (filter){&s,
-                     .columns = GP_NEW(&scratch, double, p->layout->count *stride),
+                     .columns = GP_NEW(&scratch, double, (p->layout->count * stride)),
                      .moved = GP_NEW(&scratch, double, (outputs + p->layout->live) * stride),
-                     .history = GP_NEW(&scratch, double, outputs *(1 + GP_MOST_LAGS) * stride),
-                     .coloured = GP_NEW(&scratch, double, count *count),
-                     .white = GP_NEW(&scratch, double, count *count)};
+                     .history = GP_NEW(&scratch, double, (outputs * (1 + GP_MOST_LAGS) * stride)),
+                     .coloured = GP_NEW(&scratch, double, (count * count)),
+                     .white = GP_NEW(&scratch, double, (count * count))};
     GP_TRY(gp_arena_check(&scratch, error));
     for (size_t o = 0; o < outputs; o++)
         GP_TRY(gp_noise_measure(&s.noises[o], p, o, true, error));

@@ -3,6 +3,7 @@
 #include "fit/accuracy.h"
 #include "fit/normal.h"
 #include "fit/secant.h"
+#include "fit/shooting.h"
 #include "numeric/dense.h"
 
 #include <string.h>
@@ -69,9 +70,9 @@ static double damping_of(const gp_fit *p, size_t j, double damping) {
 static bool solve_pinned(const descender *d, double damping) {
     const gp_fit *p = d->p;
     for (size_t j = 0; j < p->unknown_count; j++) {
-        const bool free = isnan(d->pins[j]);
-        d->added[j] = free ? d->stiffness[j] + damping_of(p, j, damping) : GP_PINNED;
-        d->step[j] = free ? -d->gradient[j] : GP_PINNED * (d->pins[j] - p->now->unknowns[j]);
+        const bool loose = isnan(d->pins[j]);
+        d->added[j] = loose ? d->stiffness[j] + damping_of(p, j, damping) : GP_PINNED;
+        d->step[j] = loose ? -d->gradient[j] : GP_PINNED * (d->pins[j] - p->now->unknowns[j]);
     }
     if (!gp_normal_factorise(p, d->added))
         return false;

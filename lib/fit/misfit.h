@@ -1,4 +1,4 @@
-// Simulates a problem's points and weighs their residuals.
+// Weighs the residuals of a problem's simulated points.
 #ifndef GP_FIT_MISFIT_H
 #define GP_FIT_MISFIT_H
 
@@ -53,16 +53,6 @@ static inline double gp_residual_change(const gp_fit *p, size_t o, const gp_piec
            gp_compare(output, &p->sensors[o], view->predicted[cell], view->measured[cell]).value;
 }
 
-// Simulates `now` with steps chosen afresh. False if a track did not arrive.
-bool gp_simulate_now(gp_fit *problem);
-
-// Simulates `trial` on the steps of `now`, whose normal equations must be current, so that the
-// cost is smooth. It gives up on a trial that needs far more work.
-bool gp_simulate_trial(gp_fit *problem);
-
-// Of the piece that took the most at `now`.
-size_t gp_most_steps_per_row(const gp_fit *problem);
-
 // Weighs a simulated point again, after the sensors' levels changed.
 void gp_weigh(const gp_fit *problem, gp_fit_point *point);
 
@@ -77,9 +67,6 @@ double gp_cost(const gp_fit *problem, const gp_fit_point *point);
 static inline gp_status gp_fit_check_memory(const gp_fit *problem, gp_error *error) {
     return problem->starved ? GP_FAIL(error, GP_FAILED, "out of memory") : GP_OK;
 }
-
-// The error for the first track of `now` that did not arrive.
-gp_status gp_fit_explain(const gp_fit *problem, gp_error *error);
 
 // One output's residual at `now` for each row of the data; NaN where there is none.
 void gp_residuals(double *residuals, const gp_fit *problem, size_t output);

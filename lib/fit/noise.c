@@ -167,8 +167,8 @@ gp_status gp_fit_misses(bool *misses, const gp_fit *p, double share, gp_error *e
         gp_noise noise;
         GP_TRY(gp_noise_measure(&noise, p, o, false, error));
         const gp_sensor *sensor = &p->sensors[o];
-        const double floor = fmax(p->model->outputs[o].noise, sensor->roughness);
-        *misses = noise.level > share * sensor->spread && noise.level > 3 * floor;
+        const double expected = fmax(p->model->outputs[o].noise, sensor->roughness);
+        *misses = noise.level > share * sensor->spread && noise.level > 3 * expected;
     }
     return GP_OK;
 }

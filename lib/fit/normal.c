@@ -22,8 +22,8 @@ gp_status gp_normal_create(gp_fit *p, gp_error *error) {
     const gp_normal normal = {
         .stride = stride,
         .locals = locals,
-        .gram = GP_NEW(arena, double, layout->count *stride),
-        .blocks = GP_NEW(arena, double, p->piece_count *(locals + 1) * stride),
+        .gram = GP_NEW(arena, double, (layout->count * stride)),
+        .blocks = GP_NEW(arena, double, (p->piece_count * (locals + 1) * stride)),
         .gradient = GP_NEW(arena, double, p->unknown_count),
         .diagonal = GP_NEW(arena, double, p->unknown_count),
         .sums = GP_NEW(arena, gp_sums, workers),
@@ -33,9 +33,9 @@ gp_status gp_normal_create(gp_fit *p, gp_error *error) {
                    GP_NEW(arena, double, (GP_GRAM_ROWS + 2 * locals) * stride)},
         .most_merged = MOST_MERGED,
         .energies = GP_NEW(arena, double, 2 * p->piece_count * stride),
-        .secants = GP_NEW(arena, double, GP_SECANTS *stride),
+        .secants = GP_NEW(arena, double, (GP_SECANTS * stride)),
         .sketch_room = room,
-        .sketch = GP_NEW(arena, float, room *stride),
+        .sketch = GP_NEW(arena, float, (room * stride)),
         .sketch_spans = GP_NEW(arena, gp_sketch_span, p->piece_count),
         .cells = GP_NEW(arena, gp_cell_place, cells),
         .changes = GP_NEW(arena, double, room),
@@ -45,7 +45,7 @@ gp_status gp_normal_create(gp_fit *p, gp_error *error) {
     p->normal = gp_copy(arena, &normal, 1, sizeof normal);
     for (size_t i = 0; !arena->failed && i < workers; i++)
         normal.sums[i] = (gp_sums){.problem = p,
-                                   .gram = GP_NEW(arena, double, layout->count *stride),
+                                   .gram = GP_NEW(arena, double, (layout->count * stride)),
                                    .rows = GP_NEW(arena, double, (GP_GRAM_ROWS + outputs) * stride),
                                    .counts = GP_NEW(arena, double, GP_GRAM_ROWS + outputs),
                                    .open_rows = GP_NEW(arena, size_t, outputs)};
@@ -139,8 +139,17 @@ static void absorb_next_piece(const gp_fit *p, size_t k) {
     memcpy(m + half, end, half * sizeof *end);
     memcpy(left, end, half * sizeof *end);
     memcpy(left + half, m, half * sizeof *m);
-    const gp_product product = {block,  left + shared,  m,     stride,   stride, 1,
-                                stride, normal->locals, count, 2 * live, true};
+    const gp_product product = {.result = block,
+                                .left = left + shared,
+                                .right = m,
+                                .result_stride = stride,
+                                .right_stride = stride,
+                                .left_row_stride = 1,
+                                .left_term_stride = stride,
+                                .rows = normal->locals,
+                                .columns = count,
+                                .terms = 2 * live,
+                                .add = true};
     GP_KERNEL_PICK(gp_multiply)(&product);
     for (size_t i = 0; i < starts - shared; i++)
         add_row(block + i * stride, 1, next + i * stride, starts);

@@ -6,6 +6,7 @@
 #include "fit/normal.h"
 #include "fit/renewal.h"
 #include "fit/secant.h"
+#include "fit/shooting.h"
 
 #include <string.h>
 
@@ -78,24 +79,27 @@ static void update_decays(double *change, const polisher *s) {
     }
 }
 
-static gp_status run_round(gp_descent *round, polisher *s, size_t most, gp_error *error) {
+static gp_status run_round(gp_descent *descent, polisher *s, size_t most, gp_error *error) {
     const size_t left = s->iterations - s->total->iterations;
-    const gp_effort effort = {left < most ? left : most, s->nets ? IDLE_GAIN : 0, s->total->damping,
-                              s->nets, s->simulated};
-    GP_TRY(gp_minimise(round, s->p, &effort, error));
+    const gp_effort effort = {.iterations = left < most ? left : most,
+                              .least_gain = s->nets ? IDLE_GAIN : 0,
+                              .damping = s->total->damping,
+                              .weigh_nets = s->nets,
+                              .simulated = s->simulated};
+    GP_TRY(gp_minimise(descent, s->p, &effort, error));
     s->simulated = true;
-    s->total->iterations += round->iterations;
+    s->total->iterations += descent->iterations;
     return GP_OK;
 }
 
 // Goes on for as long as a few more rounds like the last would bring the cost to the target.
-static gp_status chase(gp_descent *round, polisher *s, double target, gp_error *error) {
+static gp_status chase(gp_descent *descent, polisher *s, double target, gp_error *error) {
     for (bool hopeful = true; hopeful;) {
-        GP_TRY(run_round(round, s, CHASE_ITERATIONS, error));
-        s->total->damping = round->damping;
+        GP_TRY(run_round(descent, s, CHASE_ITERATIONS, error));
+        s->total->damping = descent->damping;
         const double excess = gp_cost(s->p, s->p->now) - target;
-        hopeful = round->stop == GP_OUT_OF_EFFORT && s->total->iterations < s->iterations &&
-                  excess > 0 && excess < CHASE_ROUNDS * round->gain;
+        hopeful = descent->stop == GP_OUT_OF_EFFORT && s->total->iterations < s->iterations &&
+                  excess > 0 && excess < CHASE_ROUNDS * descent->gain;
     }
     return GP_OK;
 }
@@ -110,12 +114,12 @@ static gp_status try_renewal(polisher *s, gp_error *error) {
     GP_TRY(gp_arena_check(&scratch, error));
     bool renewed = false;
     GP_TRY(gp_renew_units(&renewed, p, RENEWAL_DAMPING * s->power, s->renewals++, error));
-    gp_descent round = {.stop = GP_NO_SIMULATION};
+    gp_descent descent = {.stop = GP_NO_SIMULATION};
     s->simulated = false;
     gp_secants_forget(p);
     if (renewed)
-        GP_TRY(chase(&round, s, cost - wanted, error));
-    const double gain = round.stop == GP_NO_SIMULATION ? 0 : cost - gp_cost(p, p->now);
+        GP_TRY(chase(&descent, s, cost - wanted, error));
+    const double gain = descent.stop == GP_NO_SIMULATION ? 0 : cost - gp_cost(p, p->now);
     s->failed_renewals = gain > wanted && gain > 2 * s->power ? 0 : s->failed_renewals + 1;
     if (gain > 0) {
         gp_say(p->options.log, GP_LOG_NOTE, "renewed some units: %s", gp_fit_describe(p).text);
@@ -141,13 +145,14 @@ gp_status gp_polish(gp_descent *total, gp_fit *p, size_t iterations, gp_error *e
     *total = (gp_descent){GP_OUT_OF_EFFORT, .damping = total->damping > 0 ? total->damping : 1};
     bool tightened = false;
     for (bool settled = false; !settled && total->iterations < iterations;) {
-        gp_descent round;
-        GP_TRY(run_round(&round, &s, ROUND_ITERATIONS, error));
-        *total = (gp_descent){round.stop, total->iterations, round.damping, 0, round.growth};
-        if (round.stop == GP_NO_SIMULATION)
+        gp_descent descent;
+        GP_TRY(run_round(&descent, &s, ROUND_ITERATIONS, error));
+        *total = (gp_descent){descent.stop, total->iterations, descent.damping, 0, descent.growth};
+        if (descent.stop == GP_NO_SIMULATION)
             break;
-        const double gain = round.gain / p->now->misfit;
-        if (round.stop == GP_OUT_OF_EFFORT && total->iterations < iterations && gain < ROUND_GAIN) {
+        const double gain = descent.gain / p->now->misfit;
+        if (descent.stop == GP_OUT_OF_EFFORT && total->iterations < iterations &&
+            gain < ROUND_GAIN) {
             bool lost = false;
             GP_TRY(gp_fit_misses(&lost, p, GP_LOST_SHARE, error));
             total->stop = s.nets || lost ? GP_LEVELLED : total->stop;
@@ -165,7 +170,7 @@ gp_status gp_polish(gp_descent *total, gp_fit *p, size_t iterations, gp_error *e
                 GP_TRY(try_renewal(&s, error));
             settled = false;
         }
-        if (settled || tightened || (!s.nets && total->iterations == round.iterations))
+        if (settled || tightened || (!s.nets && total->iterations == descent.iterations))
             tightened = gp_accuracy_tighten(p, allowed_shift(p));
         settled &= !tightened;
         if (!settled)

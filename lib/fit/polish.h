@@ -5,7 +5,7 @@
 
 #include "fit/minimise.h"
 
-// `descent` brings the damping, and takes the sum of all rounds.
+// `total` brings the damping, and takes the sum of all rounds.
 gp_status gp_polish(gp_descent *total, gp_fit *problem, size_t iterations, gp_error *error);
 
 #endif

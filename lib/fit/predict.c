@@ -51,7 +51,9 @@ gp_status gp_estimate_starts(gp_starts *starts, gp_arena *arena, const gp_model 
                              const gp_weights *weights, const gp_data *data, gp_fit_span span,
                              gp_pool *pool, gp_error *error) {
     GP_OWNED_FIT(p);
-    const gp_fit_options options = {span.window, true, gp_weights_fact(weights, "robust", 0) != 0,
+    const gp_fit_options options = {.window = span.window,
+                                    .fixed_weights = true,
+                                    .robust = gp_weights_fact(weights, "robust", 0) != 0,
                                     .pool = pool};
     GP_TRY(gp_fit_create(&p, model, data, weights, &options, error));
     // The fit is short, and a user's simulation goes on from it.
@@ -59,10 +61,12 @@ gp_status gp_estimate_starts(gp_starts *starts, gp_arena *arena, const gp_model 
     gp_recall_facts(p, weights);
     GP_TRY(fit_starts(p, span.tau, error));
     const size_t count = p->window_count;
-    *starts = (gp_starts){
-        count, GP_NEW(arena, size_t, count), GP_NEW(arena, double, count * model->state_count),
-        gp_copy(arena, p->now->params, data->run_count * model->param_count, sizeof(double)),
-        GP_NEW(arena, bool, count)};
+    *starts = (gp_starts){.count = count,
+                          .rows = GP_NEW(arena, size_t, count),
+                          .states = GP_NEW(arena, double, count * model->state_count),
+                          .params = gp_copy(arena, p->now->params,
+                                            data->run_count * model->param_count, sizeof(double)),
+                          .informed = GP_NEW(arena, bool, count)};
     GP_TRY(gp_arena_check(arena, error));
     for (size_t w = 0; w < count; w++) {
         starts->rows[w] = data->runs[p->windows[w].run].first_row + p->windows[w].row;
@@ -72,32 +76,32 @@ gp_status gp_estimate_starts(gp_starts *starts, gp_arena *arena, const gp_model 
     return GP_OK;
 }
 
-gp_status gp_predict(double **outputs, double **states, gp_arena *arena, const gp_model *model,
+gp_status gp_predict(gp_prediction *prediction, gp_arena *arena, const gp_model *model,
                      const gp_weights *weights, const gp_data *data, gp_pool *pool,
                      gp_error *error) {
     GP_SCRATCH(scratch);
     const size_t n = model->state_count, width = model->output_count;
     gp_starts starts;
-    GP_TRY(gp_estimate_starts(&starts, &scratch, model, weights, data,
+    GP_TRY(gp_estimate_starts(&starts, arena, model, weights, data,
                               (gp_fit_span){gp_weights_fact(weights, "window", 0), 1}, pool,
                               error));
-    *outputs = GP_NEW(arena, double, data->rows *width);
-    *states = GP_NEW(arena, double, data->rows *n);
+    double *outputs = GP_NEW(arena, double, (data->rows * width));
+    double *states = GP_NEW(arena, double, (data->rows * n));
     gp_track *tracks = GP_NEW(&scratch, gp_track, starts.count);
-    gp_ref *nodes = GP_NEW(&scratch, gp_ref, width);
+    const gp_ref *nodes = gp_output_nodes(&scratch, model);
+    *prediction = (gp_prediction){outputs, states, starts.params};
     GP_TRY(gp_arena_check(arena, error));
     GP_TRY(gp_arena_check(&scratch, error));
-    for (size_t o = 0; o < width; o++)
-        nodes[o] = model->outputs[o].node;
     for (size_t w = 0, r = 0; w < starts.count; w++) {
         const size_t row = starts.rows[w];
         r += row == data->runs[r].first_row + data->runs[r].source.rows;
-        tracks[w] = (gp_track){(w + 1 < starts.count ? starts.rows[w + 1] : data->rows) - row,
-                               data->runs[r].source.t + row - data->runs[r].first_row,
-                               data->runs[r].inputs,
-                               starts.params + r * model->param_count,
-                               *states + row * n,
-                               .observed = *outputs + row * width};
+        tracks[w] =
+            (gp_track){.rows = (w + 1 < starts.count ? starts.rows[w + 1] : data->rows) - row,
+                       .t = data->runs[r].source.t + row - data->runs[r].first_row,
+                       .inputs = data->runs[r].inputs,
+                       .params = starts.params + r * model->param_count,
+                       .states = states + row * n,
+                       .observed = outputs + row * width};
         memcpy(tracks[w].states, starts.states + w * n, n * sizeof(double));
     }
     gp_system *system = NULL;

@@ -25,9 +25,14 @@ gp_status gp_estimate_starts(gp_starts *starts, gp_arena *arena, const gp_model 
                              const gp_weights *weights, const gp_data *data, gp_fit_span span,
                              gp_pool *pool, gp_error *error);
 
-// All rows x outputs and all rows x states, on windows if the weights were trained on them.
 // Rows after a divergence are NaN.
-gp_status gp_predict(double **outputs, double **states, gp_arena *arena, const gp_model *model,
+typedef struct {
+    double *outputs, *states; // all rows x each
+    const double *params;     // as in gp_starts
+} gp_prediction;
+
+// On windows if the weights were trained on them.
+gp_status gp_predict(gp_prediction *prediction, gp_arena *arena, const gp_model *model,
                      const gp_weights *weights, const gp_data *data, gp_pool *pool,
                      gp_error *error);
 

@@ -60,15 +60,16 @@ static void equip_point(gp_fit_point *point, gp_fit *p, const gp_weights *weight
     gp_arena *arena = &p->arena;
     const gp_model *model = p->model;
     const size_t rows = p->data->rows + p->piece_count;
-    *point = (gp_fit_point){GP_NEW(arena, double, p->unknown_count),
-                            *weights,
-                            GP_NEW(arena, double, p->data->run_count * model->param_count),
-                            GP_NEW(arena, gp_track, p->piece_count),
-                            GP_NEW(arena, gp_path, p->piece_count),
-                            GP_NEW(arena, double, rows * model->state_count),
-                            GP_NEW(arena, double, rows * model->output_count),
-                            GP_NEW(arena, double, p->piece_count),
-                            INFINITY};
+    *point =
+        (gp_fit_point){.unknowns = GP_NEW(arena, double, p->unknown_count),
+                       .weights = *weights,
+                       .params = GP_NEW(arena, double, p->data->run_count * model->param_count),
+                       .tracks = GP_NEW(arena, gp_track, p->piece_count),
+                       .paths = GP_NEW(arena, gp_path, p->piece_count),
+                       .states = GP_NEW(arena, double, rows * model->state_count),
+                       .observed = GP_NEW(arena, double, rows * model->output_count),
+                       .piece_misfits = GP_NEW(arena, double, p->piece_count),
+                       .misfit = INFINITY};
     point->weights.values = gp_copy(arena, weights->values, model->weight_count, sizeof(double));
     for (size_t k = 0; !arena->failed && k < p->piece_count; k++) {
         const gp_piece *piece = &p->pieces[k];
@@ -85,16 +86,18 @@ static void equip_point(gp_fit_point *point, gp_fit *p, const gp_weights *weight
 
 static gp_status create_system(gp_fit *p, gp_error *error) {
     const gp_model *model = p->model;
-    gp_ref *outputs = GP_NEW(&p->arena, gp_ref, model->output_count);
+    const gp_ref *outputs = gp_output_nodes(&p->arena, model);
     bool *free_starts = GP_NEW(&p->arena, bool, model->state_count);
     GP_TRY(gp_arena_check(&p->arena, error));
-    for (size_t o = 0; o < model->output_count; o++)
-        outputs[o] = model->outputs[o].node;
     for (const gp_fit_window *w = p->windows; w != p->windows + p->window_count; w++)
         for (size_t i = 0; i < model->state_count; i++)
             free_starts[i] |= w->row > 0 || !p->data->runs[w->run].exact[i];
-    const gp_system_options options = {outputs,     model->output_count,      GP_BY_WEIGHTS,
-                                       free_starts, p->options.fixed_weights, p->options.pool};
+    const gp_system_options options = {.observed = outputs,
+                                       .observed_count = model->output_count,
+                                       .derivatives = GP_BY_WEIGHTS,
+                                       .free_starts = free_starts,
+                                       .fixed_weights = p->options.fixed_weights,
+                                       .pool = p->options.pool};
     GP_TRY(gp_system_create(&p->system, model, &options, error));
     p->layout = gp_system_layout(p->system);
     return GP_OK;

@@ -89,7 +89,7 @@ typedef struct {
     gp_track *queue; // room for every track
     // For each piece, live x padded columns: the derivatives of its end at `now`.
     double *ends;
-    double *moves; // room for a row of them, and a state
+    double *moves; // scratch: room for a row of them, and a state
     struct gp_normal *normal;
 } gp_fit;
 
@@ -121,6 +121,10 @@ static inline size_t gp_column_unknown(const gp_fit *p, size_t window, size_t co
     return column < shared   ? column
            : column < starts ? gp_run_unknowns(p, p->windows[window].run) + column - shared
                              : gp_start_unknowns(p, window) + column - starts;
+}
+
+static inline const gp_run *gp_piece_run(const gp_fit *p, size_t piece) {
+    return &p->data->runs[p->windows[p->pieces[piece].window].run].source;
 }
 
 static inline double gp_window_duration(const gp_fit *p, const gp_fit_window *window, size_t rows) {

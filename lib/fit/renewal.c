@@ -4,6 +4,7 @@
 #include "fit/renewal.h"
 
 #include "fit/normal.h"
+#include "fit/shooting.h"
 #include "numeric/dense.h"
 #include "numeric/product.h"
 #include "numeric/random.h"
@@ -73,7 +74,7 @@ static void widen_net(surgery *s, size_t k, gp_random *random) {
     to[net->weight_count - 1] = from[old->weight_count - 1];
 }
 
-static gp_status widen(surgery *s, size_t round, gp_error *error) {
+static gp_status widen(surgery *s, size_t offer, gp_error *error) {
     const gp_model *model = s->narrow->model;
     s->model = *model;
     s->model.nets = gp_copy(s->arena, model->nets, model->net_count, sizeof *model->nets);
@@ -98,10 +99,10 @@ static gp_status widen(surgery *s, size_t round, gp_error *error) {
     s->weights = s->narrow->now->weights;
     s->weights.values = GP_NEW(s->arena, double, s->model.weight_count);
     s->units = GP_NEW(s->arena, unit, units);
-    s->small = GP_NEW(s->arena, double, widest *(widest + 2));
+    s->small = GP_NEW(s->arena, double, (widest * (widest + 2)));
     GP_TRY(gp_arena_check(s->arena, error));
     memcpy(s->weights.values, s->narrow->now->weights.values, model->param_count * sizeof(double));
-    gp_random random = gp_random_stream(round, s->model.weight_count);
+    gp_random random = gp_random_stream(offer, s->model.weight_count);
     for (size_t k = 0; k < model->net_count; k++)
         widen_net(s, k, &random);
     return GP_OK;
@@ -239,11 +240,11 @@ static void narrow_again(const surgery *s) {
     }
 }
 
-gp_status gp_renew_units(bool *renewed, gp_fit *p, double damping, size_t round, gp_error *error) {
+gp_status gp_renew_units(bool *renewed, gp_fit *p, double damping, size_t offer, gp_error *error) {
     GP_SCRATCH(scratch);
     surgery s = {&scratch, .narrow = p};
     *renewed = false;
-    GP_TRY(widen(&s, round, error));
+    GP_TRY(widen(&s, offer, error));
     if (s.unit_count == 0 || s.model.weight_count > GP_MOST_SHARED_UNKNOWNS)
         return GP_OK;
     GP_OWNED_FIT(wide);

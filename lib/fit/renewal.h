@@ -5,9 +5,9 @@
 
 #include "fit/problem.h"
 
-// Changes the unknowns of `now`, which then needs simulating. `round` seeds the new units.
+// Changes the unknowns of `now`, which then needs simulating. `offer` seeds the new units.
 // `renewed` is false if no network is small, with a single hidden layer.
-gp_status gp_renew_units(bool *renewed, gp_fit *problem, double damping, size_t round,
+gp_status gp_renew_units(bool *renewed, gp_fit *problem, double damping, size_t offer,
                          gp_error *error);
 
 #endif

@@ -56,7 +56,7 @@ static void store_stages(gp_weights *weights, const gp_attempt *attempt, const g
     }
 }
 
-static void store_facts(gp_weights *weights, const gp_attempt *attempt, double seed) {
+static void store_history(gp_weights *weights, const gp_attempt *attempt, double seed) {
     const gp_fit *p = attempt->problem;
     gp_weights_set_fact(weights, "seed", seed);
     gp_weights_set_fact(weights, "start", (double)attempt->start + 1);
@@ -89,8 +89,8 @@ gp_status gp_conclude(gp_trained *trained, gp_arena *arena, const gp_attempt *at
     }
     store_run_params(weights, p, u);
     const double seed = (double)training->seed;
-    store_facts(weights, attempt,
-                training->starts > 1 ? seed : gp_weights_fact(first, "seed", seed));
+    store_history(weights, attempt,
+                  training->starts > 1 ? seed : gp_weights_fact(first, "seed", seed));
     store_stages(weights, attempt, first);
     GP_TRY(gp_arena_check(arena, error));
     return gp_give_verdict(trained, attempt, error);

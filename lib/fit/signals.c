@@ -27,11 +27,11 @@ gp_status gp_signals_choose(gp_signals *signals, gp_arena *arena, const gp_model
                             const bool *used, gp_error *error) {
     const size_t most = model->input_count + model->state_count + model->output_count;
     const chooser c = {signals, GP_NEW(arena, const char *, most), GP_NEW(arena, bool, most)};
-    *signals = (gp_signals){{.names = c.names, .required = c.required},
-                            GP_NEW(arena, gp_ref, most),
-                            GP_NEW(arena, size_t, model->input_count),
-                            GP_NEW(arena, size_t, model->state_count),
-                            GP_NEW(arena, size_t, model->output_count)};
+    *signals = (gp_signals){.columns = {.names = c.names, .required = c.required},
+                            .nodes = GP_NEW(arena, gp_ref, most),
+                            .inputs = GP_NEW(arena, size_t, model->input_count),
+                            .states = GP_NEW(arena, size_t, model->state_count),
+                            .outputs = GP_NEW(arena, size_t, model->output_count)};
     GP_TRY(gp_arena_check(arena, error));
     for (size_t i = 0; i < model->input_count; i++) {
         const gp_input *input = &model->inputs[i];
@@ -46,4 +46,11 @@ gp_status gp_signals_choose(gp_signals *signals, gp_arena *arena, const gp_model
         signals->outputs[i] =
             choose(&c, model->outputs[i].name, model->outputs[i].node, !used, false);
     return gp_model_reserve_names(&signals->columns, arena, model, error);
+}
+
+const gp_ref *gp_output_nodes(gp_arena *arena, const gp_model *model) {
+    gp_ref *nodes = GP_NEW(arena, gp_ref, model->output_count);
+    for (size_t o = 0; nodes && o < model->output_count; o++)
+        nodes[o] = model->outputs[o].node;
+    return nodes;
 }

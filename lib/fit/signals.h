@@ -5,8 +5,6 @@
 #include "model/model.h"
 #include "stream/reader.h"
 
-#define GP_NO_COLUMN SIZE_MAX
-
 // Inputs, then states, then the outputs that are neither.
 typedef struct {
     gp_columns columns;
@@ -18,5 +16,8 @@ typedef struct {
 // column, and all are required. Without, the inputs are.
 gp_status gp_signals_choose(gp_signals *signals, gp_arena *arena, const gp_model *model,
                             const bool *used, gp_error *error);
+
+// NULL if the arena fails.
+const gp_ref *gp_output_nodes(gp_arena *arena, const gp_model *model);
 
 #endif

@@ -7,8 +7,7 @@
 #include "fit/noise.h"
 #include "fit/predict.h"
 #include "fit/result.h"
-
-#include <string.h>
+#include "fit/shooting.h"
 
 // While the fit is poor, this many starts are tried unless the user says otherwise.
 enum { STARTS_WHILE_POOR = 4 };
@@ -238,13 +237,16 @@ static gp_status keep_given_if_better(gp_attempt *best, const trainer *t, gp_err
 gp_status gp_train(gp_trained *trained, gp_arena *arena, const gp_model *model, const gp_data *data,
                    const gp_train_options *job, gp_error *error) {
     trainer t = {job, arena,
-                 .plan = {model,
-                          data,
-                          {0, false, job->robust, job->pool, job->log, &t.journal},
-                          job->homotopy,
-                          !isnan(job->window),
-                          job->no_homotopy,
-                          job->iterations}};
+                 .plan = {.model = model,
+                          .data = data,
+                          .problem = {.robust = job->robust,
+                                      .pool = job->pool,
+                                      .log = job->log,
+                                      .journal = &t.journal},
+                          .homotopy = job->homotopy,
+                          .window_given = !isnan(job->window),
+                          .no_homotopy = job->no_homotopy,
+                          .iterations = job->iterations}};
     if (job->homotopy.lower > job->homotopy.upper)
         return GP_FAIL(error, GP_BAD_INPUT, "the lower threshold of a move is above the upper one");
     error->message[0] = '\0';

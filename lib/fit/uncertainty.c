@@ -135,7 +135,7 @@ static void name_combination(const analyst *a, const double *direction, double v
 
 static gp_status find_combinations(const analyst *a, gp_error *error) {
     const size_t n = a->result->count;
-    double *scaled = GP_NEW(a->arena, double, n *n), *values = GP_NEW(a->arena, double, n);
+    double *scaled = GP_NEW(a->arena, double, (n * n)), *values = GP_NEW(a->arena, double, n);
     GP_TRY(gp_arena_check(a->arena, error));
     for (size_t i = 0; i < n; i++)
         for (size_t k = 0; k < n; k++) {
@@ -157,18 +157,18 @@ gp_status gp_uncertainty_find(gp_uncertainty *result, gp_arena *arena, gp_fit *p
     const gp_column_layout *layout = p->layout;
     const size_t n = p->model->param_count - layout->per_run, count = p->model->param_count;
     const size_t first = layout->shared - n, unknowns = gp_start_unknowns(p, 0);
-    *result = (gp_uncertainty){n, layout->weights + first, GP_NEW(arena, double, n *n),
+    *result = (gp_uncertainty){n, layout->weights + first, GP_NEW(arena, double, (n * n)),
                                GP_NEW(arena, double, unknowns),
                                .notes = GP_NEW(arena, const char *, unknowns)};
-    const analyst a = {result,
-                       arena,
-                       p,
-                       first,
-                       count,
-                       GP_NEW(arena, double, p->unknown_count),
-                       GP_NEW(arena, double, count * p->unknown_count),
-                       GP_NEW(arena, double, count *count),
-                       GP_NEW(arena, double, count *count)};
+    const analyst a = {.result = result,
+                       .arena = arena,
+                       .p = p,
+                       .first = first,
+                       .count = count,
+                       .added = GP_NEW(arena, double, p->unknown_count),
+                       .directions = GP_NEW(arena, double, count * p->unknown_count),
+                       .covariance = GP_NEW(arena, double, (count * count)),
+                       .white = GP_NEW(arena, double, (count * count))};
     GP_TRY(gp_arena_check(arena, error));
     for (size_t j = 0; j < unknowns; j++)
         result->sd[j] = NAN;

@@ -27,8 +27,9 @@ static gp_record by_output(gp_arena *arena, const gp_model *model, const gp_data
 
 // Computes `options.observed` in every row, from the inputs and the predicted states.
 static gp_status observe(double **values, gp_arena *arena, const gp_model *model,
-                         const gp_weights *weights, const gp_data *data, double *states,
-                         gp_system_options options, gp_error *error) {
+                         const gp_weights *weights, const gp_data *data,
+                         const gp_prediction *prediction, gp_system_options options,
+                         gp_error *error) {
     GP_SCRATCH(scratch);
     *values = GP_NEW(arena, double, (data->rows * options.observed_count));
     gp_track *tracks = GP_NEW(&scratch, gp_track, data->run_count);
@@ -40,7 +41,8 @@ static gp_status observe(double **values, gp_arena *arena, const gp_model *model
                                .reached = run->source.rows,
                                .t = run->source.t,
                                .inputs = run->inputs,
-                               .states = states + run->first_row * model->state_count,
+                               .params = prediction->params + i * model->param_count,
+                               .states = prediction->states + run->first_row * model->state_count,
                                .observed = *values + run->first_row * options.observed_count};
     }
     gp_system *system = NULL;
@@ -52,8 +54,8 @@ static gp_status observe(double **values, gp_arena *arena, const gp_model *model
 }
 
 static gp_status find_variables(gp_record *variables, gp_arena *arena, const gp_model *model,
-                                const gp_weights *weights, const gp_data *data, double *states,
-                                gp_pool *pool, gp_error *error) {
+                                const gp_weights *weights, const gp_data *data,
+                                const gp_prediction *prediction, gp_pool *pool, gp_error *error) {
     // The signals begin with the inputs and states.
     *variables = (gp_record){.names = (const char **)data->signals.columns.names,
                              .column_count = model->input_count + model->state_count,
@@ -61,7 +63,7 @@ static gp_status find_variables(gp_record *variables, gp_arena *arena, const gp_
                              .timed = true};
     const gp_system_options options = {
         .observed = data->signals.nodes, .observed_count = variables->column_count, .pool = pool};
-    return observe(&variables->values, arena, model, weights, data, states, options, error);
+    return observe(&variables->values, arena, model, weights, data, prediction, options, error);
 }
 
 // Stacks the rows of each call of the network.
@@ -82,8 +84,8 @@ static gp_record stack_calls(gp_arena *arena, const gp_net *net, const gp_net_us
 }
 
 static gp_status find_arguments(gp_record *arguments, gp_arena *arena, const gp_model *model,
-                                const gp_weights *weights, const gp_data *data, double *states,
-                                gp_pool *pool, gp_error *error) {
+                                const gp_weights *weights, const gp_data *data,
+                                const gp_prediction *prediction, gp_pool *pool, gp_error *error) {
     GP_SCRATCH(scratch);
     gp_net_uses uses;
     GP_TRY(gp_net_uses_find(&uses, &scratch, model, data->signals.nodes,
@@ -91,7 +93,7 @@ static gp_status find_arguments(gp_record *arguments, gp_arena *arena, const gp_
     const gp_system_options options = {
         .observed = uses.nodes, .observed_count = uses.count, .pool = pool};
     double *values = NULL;
-    GP_TRY(observe(&values, &scratch, model, weights, data, states, options, error));
+    GP_TRY(observe(&values, &scratch, model, weights, data, prediction, options, error));
     for (size_t i = 0; i < model->net_count; i++)
         arguments[i] = stack_calls(arena, &model->nets[i], &uses, values, data->rows);
     return gp_arena_check(arena, error);
@@ -111,15 +113,15 @@ gp_status gp_assess(gp_assessment *assessment, gp_arena *arena, const gp_model *
     if (!measures_anything(model, &data))
         return GP_FAIL(error, GP_BAD_INPUT, "%s: no measurement of any output of %s",
                        data.runs[0].source.file, model->path);
-    double *outputs = NULL, *states = NULL;
-    GP_TRY(gp_predict(&outputs, &states, arena, model, weights, &data, source->pool, error));
+    gp_prediction prediction;
+    GP_TRY(gp_predict(&prediction, arena, model, weights, &data, source->pool, error));
     assessment->measured = by_output(arena, model, &data, data.runs[0].measured);
-    assessment->predicted = by_output(arena, model, &data, outputs);
+    assessment->predicted = by_output(arena, model, &data, prediction.outputs);
     assessment->arguments = GP_NEW(arena, gp_record, model->net_count);
     GP_TRY(gp_arena_check(arena, error));
-    GP_TRY(find_variables(&assessment->variables, arena, model, weights, &data, states,
+    GP_TRY(find_variables(&assessment->variables, arena, model, weights, &data, &prediction,
                           source->pool, error));
-    GP_TRY(find_arguments(assessment->arguments, arena, model, weights, &data, states, source->pool,
-                          error));
+    GP_TRY(find_arguments(assessment->arguments, arena, model, weights, &data, &prediction,
+                          source->pool, error));
     return gp_misfits(assessment, arena, model, weights, error);
 }

@@ -17,7 +17,7 @@ static gp_status measure(double *seconds, const char *const *paths, gp_pool *poo
     GP_TRY(gp_data_read(&data, &arena, &model, &(gp_source){paths + 1, .path_count = 1}, error));
     const size_t n = model.state_count;
     gp_track *tracks = GP_NEW(&arena, gp_track, data.run_count);
-    double *states = GP_NEW(&arena, double, data.rows *n);
+    double *states = GP_NEW(&arena, double, (data.rows * n));
     GP_TRY(gp_arena_check(&arena, error));
     for (size_t r = 0; r < data.run_count; r++) {
         const gp_data_run *run = &data.runs[r];

@@ -98,17 +98,34 @@ test_a_trained_model_gives_a_whole_page() {
     cmp page.html first.html
 }
 
-test_a_network_is_drawn_with_its_own_values() {
-    with_pendulum
+# spying COMMAND...: keeps what it tells gnuplot in the file `commands`.
+spying() {
     mkdir spy
     printf '#!/bin/sh\ntee -a %s/commands | %s\n' "$PWD" "$(command -v gnuplot)" >spy/gnuplot
     chmod +x spy/gnuplot
-    PATH=$PWD/spy:$PATH report grey.model -w weights.csv.gz test.csv.gz --pictures 0 -o page.html
+    PATH=$PWD/spy:$PATH "$@"
+}
+
+test_a_network_is_drawn_with_its_own_values() {
+    with_pendulum
+    spying report grey.model -w weights.csv.gz test.csv.gz --pictures 0 -o page.html
     local rate drawn
     read -r rate drawn < <(awk '/x1y2 with boxes/ { inside = 1 } inside && /^e$/ { getline; print; exit }' commands)
     expect_that "$drawn" '<' -1
     expect_near "$drawn" "$(printf 'rate\n%s\n' "$rate" |
         evaluate grey.model -w weights.csv.gz --with friction | cells friction)" 1e-9
+}
+
+test_a_network_is_drawn_over_each_runs_own_parameter() {
+    printf '%s\n' 'state x' "x' = 0" 'param load = 0 per run' 'net f(load in [-9, 9]) hidden 1' \
+        'output y = load noise 0.01' 'output z = f(load) noise 0.01' >m.model
+    printf '%s\n' run,t,y,z a,{0..3},-5,-1 b,{0..3},7,1 >log.csv
+    train -q m.model log.csv >weights
+    spying report m.model -w weights log.csv --pictures 0 -o page.html
+    # The histogram of where the data lay.
+    awk '/x1y2 with boxes/ { inside = 1; next } inside && /^e$/ { exit } inside && $2 > 0 { print $1 }' commands >bins
+    expect_near "$(head -1 bins)" -5 0.5
+    expect_near "$(tail -1 bins)" 7 0.5
 }
 
 test_users_text_stays_text() {

@@ -219,7 +219,7 @@ gp_track random_track(random_model *self, size_t rows, size_t observed) {
                             .t = t,
                             .inputs = inputs,
                             .states = GP_NEW(&self->arena, double, rows * model->state_count),
-                            .observed = GP_NEW(&self->arena, double, rows *observed)};
+                            .observed = GP_NEW(&self->arena, double, (rows * observed))};
     for (size_t row = 1; row < rows; row++)
         t[row] = t[row - 1] + random_between(self, 0.05, 0.15);
     for (size_t i = 0; i < model->state_count; i++)

@@ -15,7 +15,7 @@ typedef enum { UNIFORM, CLUSTERED, REPEATED, CURVE, LATTICE, DECAYING, SHAPES } 
 static gp_error error;
 
 static gp_points make_points(gp_arena *arena, shape kind, size_t count, size_t d, uint64_t seed) {
-    double *values = GP_NEW(arena, double, count *d);
+    double *values = GP_NEW(arena, double, (count * d));
     gp_random random = gp_random_stream(seed, kind);
     for (size_t i = 0; i < count; i++) {
         gp_random centre =

@@ -5,6 +5,7 @@
 #include "../support/random_model.h"
 #include "fit/accuracy.h"
 #include "fit/guess.h"
+#include "fit/shooting.h"
 #include "numeric/dense.h"
 
 #include <setjmp.h>
@@ -29,7 +30,7 @@ static gp_data make_data(gp_arena *arena, const gp_model *model, trial shape) {
     for (size_t r = 0; r < shape.runs; r++) {
         const size_t rows = shape.rows + 3 * r;
         gp_run run = {gp_format(arena, "%zu", r), "made", rows, GP_NEW(arena, double, rows),
-                      .values = GP_NEW(arena, double, rows *width)};
+                      .values = GP_NEW(arena, double, (rows * width))};
         for (size_t row = 0; row < rows; row++) {
             run.t[row] =
                 row ? run.t[row - 1] + shape.spacing * (0.5 + gp_random_uniform(&random)) : 0;
@@ -76,7 +77,7 @@ static double dot(const double *a, const double *b, size_t count) {
 
 static void compare(gp_arena *arena, gp_fit *p, trial shape) {
     const size_t n = p->unknown_count, cells = p->data->rows * p->model->output_count;
-    double **columns = GP_NEW(arena, double *, n), *matrix = GP_NEW(arena, double, n *n);
+    double **columns = GP_NEW(arena, double *, n), *matrix = GP_NEW(arena, double, (n * n));
     double *added = GP_NEW(arena, double, n), *expected = GP_NEW(arena, double, n);
     for (size_t j = 0; j < n; j++) {
         const double *below = residuals_at(arena, p, j, -shape.nudge);

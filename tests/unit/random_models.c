@@ -158,7 +158,7 @@ static void symbolic_slopes_equal_finite_differences(void **state) {
 }
 
 static gp_gradient random_gradient(random_model *made) {
-    double *by_observed = GP_NEW(&made->arena, double, ROWS *RANDOM_PROBES);
+    double *by_observed = GP_NEW(&made->arena, double, (ROWS * RANDOM_PROBES));
     double **by_inputs = GP_NEW(&made->arena, double *, made->model.input_count);
     for (size_t i = 0; i < ROWS * RANDOM_PROBES; i++)
         by_observed[i] = random_between(made, -1, 1);

@@ -35,7 +35,7 @@ static stream write_stream(gp_arena *arena, job wish) {
     gp_sink sink = {.path = file.path, .plain = wish.plain};
     gp_writer *writer = NULL;
     gp_error error;
-    double *values = GP_NEW(arena, double, wish.rows *COLUMNS);
+    double *values = GP_NEW(arena, double, (wish.rows * COLUMNS));
     for (size_t i = 0; i < wish.rows * COLUMNS; i++)
         values[i] = value_at(i);
     assert_int_equal(gp_pool_create(&sink.pool, wish.threads, &error), GP_OK);
