@@ -134,7 +134,9 @@ static gp_status try_renewal(polisher *s, gp_error *error) {
 
 static bool wants_renewal(const polisher *s) {
     const double sure = fmax(FAINT_STRUCTURE, SURE_MEASUREMENTS / s->p->measurements);
-    const bool faint = s->structure > sure && s->renewals < MOST_FAINT_RENEWALS;
+    // Fitting many starts leaves a structure too, but one that lacks the low frequencies.
+    const bool faint =
+        s->structure > sure && s->power > gp_mean_square(s->p) && s->renewals < MOST_FAINT_RENEWALS;
     return (faint || s->structure > PLAIN_STRUCTURE) && s->renewals < MOST_RENEWALS &&
            (double)s->failed_renewals < 0.5 + PATIENCE * s->structure &&
            s->total->iterations < s->iterations;
