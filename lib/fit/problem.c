@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_PIECE_ROWS = 256, MOST_PIECE_ROWS = 2048, WANTED_PIECES = 64 };
+enum { LEAST_PIECE_ROWS = 256, MOST_PIECE_ROWS = 2048, WANTED_PIECES = 128 };
 
 // Loose, because a fit checks it against the residuals and tightens it as they need.
 static const double FIRST_TOLERANCE = 1e-3;
