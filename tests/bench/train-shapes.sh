@@ -26,12 +26,12 @@ REPEATS=20 job '20 rows, 2 parameters' linear.model
 
 sed -i 's/torque in \[-5, 5\]/torque in [-3, 3]/' pendulum.inc
 record plant.model --runs 1 --duration 3200 --dt 0.05 --hold 0.5
-job 'one run of 64,000 rows, 26 weights' grey.model
-job 'the same on one thread' grey.model --threads 1
+REPEATS=5 job 'one run of 64,000 rows, 26 weights' grey.model
+REPEATS=5 job 'the same on one thread' grey.model --threads 1
 job 'the same on windows' grey.model --window 5
 record plant.model --runs 64 --duration 50 --dt 0.05 --hold 0.5
-job '64 runs of 1,000 rows, 26 weights' grey.model
-job 'the same on one thread' grey.model --threads 1
+REPEATS=5 job '64 runs of 1,000 rows, 26 weights' grey.model
+REPEATS=5 job 'the same on one thread' grey.model --threads 1
 record plant.model --runs 10000 --duration 0.95 --dt 0.05 --hold 0.5
 job '10,000 runs of 20 rows, 26 weights' grey.model
 

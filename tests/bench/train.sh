@@ -73,10 +73,10 @@ coefficients() {
     done
     echo "mean square $(fact cost ours.out)"
 }
-time_ours "train -q $model $record"
+REPEATS=5 time_ours "train -q $model $record"
 run_peer
 row 'train f16-angular' "$(coefficients)$(grep -o ' Cy .*' peer.out | sed "s/^/; peer's/" || true)"
-time_ours "train -q $model $record --threads 1"
+REPEATS=5 time_ours "train -q $model $record --threads 1"
 row 'train f16-angular, one thread' "$(coefficients)"
 time_ours "GREYPIPE_ISA=avx2 train -q $model $record"
 row 'train f16-angular, AVX2' "$(coefficients)"

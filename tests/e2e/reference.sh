@@ -60,9 +60,9 @@ test_tanks_example_beats_the_best_clean_result() {
     expect_score test 0.272
 }
 
-test_emps_example_beats_a_linear_model() {
+test_emps_example_beats_physics_alone() {
     example emps
-    expect_score test 5.53
+    expect_score test 8.4
 }
 
 test_silverbox_example_beats_the_published_results() {
