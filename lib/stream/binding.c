@@ -165,10 +165,16 @@ static const char *name_column(const gp_binding *binding, const char *heading) {
 static gp_status discover(gp_binding *binding, const gp_cells *file, gp_error *error) {
     GP_SCRATCH(scratch);
     const gp_row *header = &file->header.row;
-    int *balances = GP_NEW(&scratch, int, header->filled);
+    int *balances = GP_NEW(&scratch, int, header->count);
     const char **names = GP_NEW(&scratch, const char *, header->filled);
     GP_TRY(gp_arena_check(&scratch, error));
-    GP_TRY(gp_survey_columns(balances, file->text.lines, &file->dialect, error));
+    GP_TRY(gp_survey_columns(balances, header->count, file->text.lines, &file->dialect, error));
+    for (size_t column = header->filled; column < header->count; column++)
+        if (balances[column] == GP_DECIDED_BALANCE)
+            return GP_FAIL(error, GP_BAD_INPUT,
+                           "column %zu holds numbers but has no name: name it, or remove this "
+                           "line if it is a title",
+                           column + 1);
     GP_TRY(match(binding, file, error));
     size_t count = 0;
     for (size_t column = 0; column < header->filled; column++) {

@@ -114,8 +114,9 @@ static void judge(candidate *line, gp_splitter *splitter, const gp_hints *hints)
     for (line->certain = own->known >= CONVINCING; fits_under(&below, own) && !line->certain;) {
         line->weight += weigh(&below, own);
         line->after = rest;
+        // A title that a spreadsheet has padded fits above the rows, but leaves columns unnamed.
         if (++line->rows > LONGEST_SETTINGS)
-            line->certain = line->weight > 0 || !hints->complete;
+            line->certain = line->weight > 0 || (!hints->complete && below.filled <= own->filled);
         else
             line->certain = !stranger && line->weight >= CONVINCING;
         below = next_census(splitter, &rest, dialect, hints);
@@ -267,10 +268,8 @@ bool gp_sniff(gp_layout *layout, gp_splitter *splitter, gp_lines lines, const gp
     return true;
 }
 
-gp_status gp_survey_columns(int *balances, gp_lines lines, const gp_dialect *dialect,
+gp_status gp_survey_columns(int *balances, size_t width, gp_lines lines, const gp_dialect *dialect,
                             gp_error *error) {
-    enum { DECIDED = 8 };
-    const size_t width = dialect->width;
     gp_splitter splitter = {0};
     gp_lines start;
     for (bool open = true; open &&
@@ -278,7 +277,7 @@ gp_status gp_survey_columns(int *balances, gp_lines lines, const gp_dialect *dia
                            gp_row_has_number(&splitter.row);) {
         open = splitter.row.filled < width;
         for (size_t column = 0; column < width && column < splitter.row.filled; column++) {
-            if (abs(balances[column]) == DECIDED)
+            if (abs(balances[column]) == GP_DECIDED_BALANCE)
                 continue;
             gp_number number;
             const gp_value_kind kind =

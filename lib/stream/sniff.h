@@ -32,8 +32,11 @@ typedef struct {
 bool gp_sniff(gp_layout *layout, gp_splitter *splitter, gp_lines lines, const gp_hints *hints,
               gp_sniff_mode mode);
 
-// Counts numbers up and words down in each column's first cells, from 0.
-gp_status gp_survey_columns(int *balances, gp_lines lines, const gp_dialect *dialect,
+// A column's balance stops at this, or at its negative.
+enum { GP_DECIDED_BALANCE = 8 };
+
+// Counts numbers up and words down in the first cells of each of `width` columns, from 0.
+gp_status gp_survey_columns(int *balances, size_t width, gp_lines lines, const gp_dialect *dialect,
                             gp_error *error);
 
 #endif

@@ -240,6 +240,23 @@ static void loggers_merge_by_run_and_time(void **state) {
                    (request){.files = LIST("t,y\n0,1\n", "t,y\n1,1\n"), .merge = true});
 }
 
+static void a_padded_title_hides_no_column(void **state) {
+    (void)state;
+    GP_SCRATCH(arena);
+    const char *rows = "";
+    for (int i = 0; i < 20; i++)
+        rows = gp_format(&arena, "%s%d,%d\n", rows, i, i * i);
+    const char *clean = describe(
+        &arena, (request){.files = LIST(gp_format(&arena, "x,y\n%s", rows)), .discover = true});
+    assert_non_null(strstr(clean, " 19=19,361"));
+    expect_rows(clean, (request){.files = LIST(gp_format(&arena, "Data,\n# x,y\n%s", rows)),
+                                 .discover = true});
+    expect_refusal(
+        ":1: column 2 holds numbers but has no name",
+        (request){.files = LIST(gp_format(&arena, "Data,\n%s", rows)), .discover = true});
+    expect_rows("x 1: 0=1 1=3", (request){.files = LIST("x,,\n1,,2\n3,,\n"), .discover = true});
+}
+
 static void numeric_columns_are_discovered(void **state) {
     (void)state;
     expect_rows("x T z 1: 0=1,2,nan 1=3,4,5",
@@ -322,6 +339,7 @@ int main(void) {
         cmocka_unit_test(a_spacing_stands_in_for_times),
         cmocka_unit_test(joined_streams_start_new_runs),
         cmocka_unit_test(loggers_merge_by_run_and_time),
+        cmocka_unit_test(a_padded_title_hides_no_column),
         cmocka_unit_test(numeric_columns_are_discovered),
         cmocka_unit_test(long_files_read_alike_on_any_threads),
         cmocka_unit_test(limits_are_kept),
