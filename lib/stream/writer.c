@@ -169,9 +169,10 @@ gp_status gp_writer_open(gp_writer **writer, const gp_sink *sink, gp_error *erro
     return status;
 }
 
+// Readers pass over padding, comments and byte-order marks, unless they are quoted.
 static bool needs_quotes(const char *cell, size_t length) {
     return length > 0 &&
-           (strpbrk(cell, ",;\"\t\r\n") || strchr(" #%", cell[0]) || cell[length - 1] == ' ');
+           (strpbrk(cell, ",;\"\t\r\n") || strchr(" #%\xef", cell[0]) || cell[length - 1] == ' ');
 }
 
 static void add_lead(gp_writer *writer, const char *cell) {

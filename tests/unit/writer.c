@@ -132,8 +132,8 @@ static void a_failure_spoils_any_join(void **state) {
 
 static void labels_stay_text_and_come_back(void **state) {
     (void)state;
-    const char *const labels[] = {"=1+1", "-1", "-x",       "@a,b",    "'=x",
-                                  "it's", "#3", " a\"b\nc", "+SUM(A1)"};
+    const char *const labels[] = {"=1+1", "-1", "-x",       "@a,b",     "'=x",
+                                  "it's", "#3", " a\"b\nc", "+SUM(A1)", "\xef\xbb\xbfx"};
     const size_t count = sizeof labels / sizeof *labels;
     GP_SCRATCH(arena);
     memory_file file = memory_file_create("", 0);
@@ -150,7 +150,7 @@ static void labels_stay_text_and_come_back(void **state) {
     text.bytes = memory_file_read(&text.size, &arena, &file);
     memory_file_close(&file);
     assert_string_equal(text.bytes, "run,x\n'=1+1,1\n-1,1\n'-x,1\n\"'@a,b\",1\n''=x,1\nit's,1\n\"#"
-                                    "3\",1\n\" a\"\"b\nc\",1\n'+SUM(A1),1\n");
+                                    "3\",1\n\" a\"\"b\nc\",1\n'+SUM(A1),1\n\"\xef\xbb\xbfx\",1\n");
     gp_record record;
     assert_int_equal(read_stream(&record, &arena, text), GP_OK);
     assert_int_equal(record.run_count, count);
